@@ -1,0 +1,43 @@
+"""Blitz (31, Scat) as a reinforcement-learning environment."""
+
+import gymnasium as _gymnasium
+import pettingzoo as _pettingzoo
+
+from . import blitz_v0
+from ._batch import BatchEnv, Step
+from ._cards import action_name, card_name, hand_value, parse_cards
+from ._checks import IllegalActionError
+from ._games import Snapshot
+from ._rounds import Round
+from ._rules import Rules
+from ._views import actions_from_compact, actions_to_compact, layout, state_layout, to_compact
+from .blitz_v0 import env, raw_env
+
+__version__ = "0.1.0"
+__all__ = [
+    "BatchEnv",
+    "IllegalActionError",
+    "Round",
+    "Rules",
+    "Snapshot",
+    "Step",
+    "action_name",
+    "actions_from_compact",
+    "actions_to_compact",
+    "blitz_v0",
+    "card_name",
+    "env",
+    "hand_value",
+    "layout",
+    "parse_cards",
+    "raw_env",
+    "state_layout",
+    "to_compact",
+]
+
+_gymnasium.register(
+    "Blitz-v0",
+    entry_point="blitz_env._gym:OneSeatEnv",
+    vector_entry_point="blitz_env._gym:OneSeatVectorEnv",
+)
+_pettingzoo.register("aec", "blitz_env/blitz-v0", entry_point="blitz_env.blitz_v0:env")

@@ -1,0 +1,245 @@
+"""The PettingZoo environment."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from ._checks import unknown
+from ._engine import kernels
+from ._engine.state import ACTIONS, GAME
+from ._files import PathLike
+from ._games import GameSet, Snapshot
+from ._render import RENDER_METADATA, Renderer
+from ._rounds import Round, read_round
+from ._rules import Options, Rules, resolve_rules
+from ._views import action_count, state_space, view_space, view_width
+
+# What a snapshot keeps beside the game. Shallow copies do: the containers' items never change.
+_TURN_TAKING = (
+    "agents",
+    "agent_selection",
+    "_skip_agent_selection",
+    "rewards",
+    "_cumulative_rewards",
+    "terminations",
+    "truncations",
+    "_shown",
+    "_rounds_before_move",
+    "_results_waiting",
+    "_paid",
+)
+
+
+class BlitzEnv(AECEnv):
+    """Blitz as a PettingZoo AEC environment. It checks its own calls, so it needs no wrappers.
+
+    Any field of `Rules` can be given as a keyword. `render_seat` draws the table from that
+    seat's eye, not from above. With `record`, finished matches are appended to that file.
+    """
+
+    metadata = {"name": "blitz_v0", "is_parallelizable": False, **RENDER_METADATA}  # noqa: RUF012
+
+    def __init__(
+        self,
+        *,
+        rules: Rules | None = None,
+        episode: str = "match",
+        reward: str | None = None,
+        view: str = "cards",
+        illegal: str = "raise",
+        render_mode: str | None = None,
+        render_seat: int | None = None,
+        record: PathLike | None = None,
+        **overrides: Any,
+    ) -> None:
+        super().__init__()
+        rules = resolve_rules(rules, overrides)
+        options = Options.of(episode, reward, view, illegal)
+        self.render_mode = render_mode
+        self._renderer = Renderer(rules, render_mode, render_seat)
+        self._set = GameSet(1, rules, options, record=record)
+        self._compact = options.view == "compact"
+        self._width = view_width(options.view, rules.players)
+        self.possible_agents = [f"player_{seat}" for seat in range(rules.players)]
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self.action_spaces = {
+            agent: spaces.Discrete(action_count(options.view)) for agent in self.possible_agents
+        }
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=view_space(options.view, rules.players),
+                action_mask=spaces.Box(0, 1, (action_count(options.view),), np.int8),
+            )
+            for agent in self.possible_agents
+        }
+        self.state_space = state_space(rules.players)
+        self.agents = []
+        self._shown: list[bytes] = []  # the record at the end of each round
+
+    @property
+    def rules(self) -> Rules:
+        return self._set.rules
+
+    @property
+    def rounds(self) -> list[Round]:
+        """This match's finished rounds, oldest first."""
+        return [read_round(np.frombuffer(shown, GAME)[0], self.rules) for shown in self._shown]
+
+    def observation_space(self, agent: str) -> spaces.Space:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Start a match. `options` can rig its `deck`, `dealer` and `tokens`."""
+        games = self._set.games
+        self._set.prepare(seed, options)
+        self.agents = self.possible_agents.copy()
+        if options:
+            lives = games["seats"]["lives"][0]
+            self.agents = [agent for agent in self.agents if lives[self._seats[agent]]]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = self.terminations.copy()
+        self.infos = {agent: {} for agent in self.agents}
+        self._skip_agent_selection = None
+        self._shown, self._rounds_before_move, self._paid = [], 0, False
+        seat = kernels.deal_one(games)
+        self._results_waiting = seat == kernels.ROUND_ENDED
+        if self._results_waiting:
+            self._deal_on()
+            seat = int(games["turn"][0])
+        self.agent_selection = self.possible_agents[seat]
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        seat = self._seats.get(agent)
+        if seat is None or not self._set.started:
+            self._set.require_started()
+            raise ValueError(unknown("agent", agent, self.possible_agents))
+        if self._compact:
+            rows, masks = self._set.observe(self._set.rows, np.array([seat], np.int64))
+            observation, mask = rows[0], masks[0].astype(np.int8)
+        else:
+            observation, mask = np.empty(self._width, np.int8), np.empty(ACTIONS, np.int8)
+            kernels.observe_one(self._set.games, seat, observation, mask)
+        if self.terminations.get(agent, True):
+            mask.fill(0)
+        return {"observation": observation, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            self._refuse_idle_call()
+        return super().last(observe)
+
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        self._set.require_started()
+        return super().agent_iter(max_iter)
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            self._refuse_idle_call()
+        agent = self.agent_selection
+        if self.terminations[agent]:
+            self._was_dead_step(action)
+            return
+        seat = self._play(agent, action)
+        self._rounds_before_move = len(self._shown)
+        self._cumulative_rewards[agent] = 0.0
+        if self._paid:
+            self.rewards, self._paid = dict.fromkeys(self.agents, 0.0), False
+        if seat == kernels.ROUND_ENDED or self._results_waiting:
+            self._settle(round_ended=seat == kernels.ROUND_ENDED)
+        else:
+            self.agent_selection = self.possible_agents[seat]
+        if self.render_mode == "human":
+            self.render()
+
+    def _play(self, agent: str, action: Any) -> int:
+        games = self._set
+        if type(action) is not int:
+            action = games.whole_action(action)
+        seat, replaced = kernels.REFUSED, False
+        if not self._compact and 0 <= action < ACTIONS:
+            seat = kernels.play_one(games.games, action)
+        if seat == kernels.REFUSED:
+            vetted, illegal = games.vet(games.rows, [action])
+            action, replaced = int(vetted[0]), bool(illegal[0])
+            seat = kernels.play_one(games.games, action)
+        if games.options.illegal == "replace":
+            self.infos[agent] = {"illegal_action": replaced}
+        if games.recorder:
+            games.recorder.note(games.rows, np.array([action]))
+        return seat
+
+    def _deal_on(self) -> None:
+        games = self._set.games
+        self._shown.append(games.tobytes())
+        while kernels.prepare_one(games) and kernels.deal_one(games) == kernels.ROUND_ENDED:
+            self._shown.append(games.tobytes())
+
+    def _settle(self, round_ended: bool) -> None:
+        games, players = self._set, len(self.possible_agents)
+        # A forced move ends no round: the one that ended the episode is already listed.
+        if round_ended and self._shown[-1:] != [games.games.tobytes()]:
+            self._deal_on()
+        rewards, ended = np.empty(players), np.empty(players, np.bool_)
+        seat = kernels.collect_one(games.games, rewards, ended)
+        by_seat = zip(self.possible_agents, rewards.tolist(), ended.tolist(), strict=True)
+        for agent, reward, terminated in by_seat:
+            if agent in self.rewards:
+                self.rewards[agent] = reward
+                self._cumulative_rewards[agent] += reward
+                self.terminations[agent] = terminated
+        self._paid, self._results_waiting = True, False
+        self.agent_selection = self.possible_agents[seat]
+        self._deads_step_first()
+        if games.recorder and all(self.terminations.values()):
+            games.recorder.finish(games.rows)
+
+    def _refuse_idle_call(self) -> None:
+        self._set.require_started()
+        raise RuntimeError("The episode is over. Call reset() to start another.")
+
+    def state(self) -> np.ndarray:
+        """The whole game, hidden cards too, laid out as in `state_layout`."""
+        return self._set.state()[0]
+
+    def snapshot(self) -> Snapshot:
+        """Freeze the game, to `restore` here or in a `BatchEnv`."""
+        self._set.require_started()
+        return self._set.snapshot(turn_taking=_copy_turn_taking(vars(self)))
+
+    def restore(self, snapshot: Snapshot) -> None:
+        if isinstance(snapshot, Snapshot) and snapshot._turn_taking is None:
+            raise ValueError("A batch's snapshot can only be restored in a BatchEnv")
+        self._set.restore(snapshot)
+        vars(self).update(_copy_turn_taking(snapshot._turn_taking))
+
+    def clone(self) -> "BlitzEnv":
+        """A copy that plays on alike, and apart. It shares only the spaces."""
+        twin = copy.copy(self)
+        twin._set = self._set.clone()
+        vars(twin).update(_copy_turn_taking(vars(self)))
+        return twin
+
+    def render(self) -> Any:
+        self._set.require_started()
+        fresh = self._shown[self._rounds_before_move :]
+        shown = [np.frombuffer(record, GAME)[0] for record in fresh]
+        return self._renderer.render(self._set.games[0], shown)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+
+def _copy_turn_taking(source: dict[str, Any]) -> dict[str, Any]:
+    infos = {agent: info.copy() for agent, info in source["infos"].items()}
+    return {name: copy.copy(source[name]) for name in _TURN_TAKING} | {"infos": infos}

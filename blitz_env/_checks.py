@@ -1,0 +1,58 @@
+"""Errors, and the checks of arguments that raise them."""
+
+import difflib
+import importlib
+import numbers
+from collections.abc import Collection, Iterable
+from types import ModuleType
+from typing import Any
+
+
+class IllegalActionError(ValueError):
+    """An action that the rules or the action space do not allow. The game is unchanged."""
+
+
+class MissingExtraError(ImportError):
+    """An optional dependency is not installed."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import a module, or name the extra that provides what it needs."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"This needs {error.name}, from Blitz's '{extra}' extra. "
+            f'In a clone of Blitz, run: pip install ".[{extra}]"'
+        ) from error
+
+
+def is_whole(value: Any) -> bool:
+    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+
+
+def whole(name: str, value: Any, low: int, high: int | None = None) -> int:
+    if not is_whole(value) or value < low or (high is not None and value > high):
+        span = f"of {low:,} or more" if high is None else f"from {low:,} to {high:,}"
+        raise ValueError(f"{name} must be a whole number {span}, not {value!r}")
+    return int(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
+    for choice in choices:
+        if isinstance(value, str | numbers.Number | None) and value == choice:
+            return choice
+    raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def unknown(kind: str, name: Any, known: Iterable[str]) -> str:
+    """A message for a name that is not known, with the nearest one that is."""
+    names = list(known)
+    nearest = difflib.get_close_matches(str(name).lower(), names, n=1)
+    hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Known: {', '.join(names)}."
+    return f"Unknown {kind} {name!r}. {hint}"
+
+
+def printable(text: str) -> str:
+    """Users' text without the control characters that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

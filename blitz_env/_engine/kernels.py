@@ -1,0 +1,225 @@
+"""What Python calls. Arrays are batch-first, and `rows` picks the games to work on."""
+
+from typing import Any
+
+from .cards_view import (
+    actions_open_to,
+    gather_actions,
+    read_cards_view,
+    spread_actions,
+    write_cards_view,
+)
+from .compact_view import write_compact_view
+from .dealing import choose_dealer, deal, deal_on, prepare_match, prepare_round
+from .full_view import write_state
+from .jit import jit, kernel
+from .moves import legal_actions, play, replacement
+from .rng import branch
+from .sampling import place_hidden_cards
+from .state import ACTIONS, FIRST_DISCARD, NO_ACTION, Array, Game, Games, Phase
+from .suit_order import COMPACT_ACTIONS, card_action, compact_actions, suit_order
+
+REFUSED, ROUND_ENDED = -1, -2
+
+
+@kernel
+def key_games(games: Games, key: Any, streams: Array) -> None:
+    """Games given the same key and stream number get the same deals."""
+    for row in range(len(games)):
+        games[row].key = branch(key, streams[row])
+        games[row].match = 0
+
+
+@kernel
+def prepare_matches(games: Games, rows: Array) -> None:
+    for row in rows:
+        prepare_match(games[row])
+
+
+@kernel
+def choose_dealers(games: Games) -> None:
+    for row in range(len(games)):
+        choose_dealer(games[row])
+
+
+@kernel
+def deal_rows(games: Games, rows: Array) -> None:
+    """Deal prepared games, and on past any round that ends as dealt."""
+    for row in rows:
+        deal(games[row])
+        deal_on(games[row])
+
+
+@jit
+def _is_legal(action: int, legal: int) -> bool:
+    return 0 <= action < ACTIONS and legal >> action & 1 != 0
+
+
+@kernel
+def vet_actions(games: Games, rows: Array, actions: Array, vetted: Array, illegal: Array) -> int:
+    """Copy `actions` to `vetted`, replacing and flagging illegal ones. Returns how many were."""
+    replaced = 0
+    for index in range(len(rows)):
+        legal = legal_actions(games[rows[index]])
+        illegal[index] = not _is_legal(actions[index], legal)
+        vetted[index] = replacement(legal) if illegal[index] else actions[index]
+        replaced += illegal[index]
+    return replaced
+
+
+@jit
+def _collect(game: Game, rewards: Array, terminated: Array) -> None:
+    """Hand over what each seat is owed."""
+    for index in range(game.rules.players):
+        seat = game.seats[index]
+        rewards[index], terminated[index] = seat.reward, seat.finished
+        seat.reward, seat.finished = 0, False
+    game.round_over = False
+
+
+@kernel
+def step_batch(
+    games: Games,
+    actions: Array,  # (N,) legal
+    seats: Array,  # (N,) out: who acts next
+    rewards: Array,  # (N, players) out
+    terminated: Array,  # (N, players) out
+    round_over: Array,  # (N,) out
+    done: Array,  # (N,) out
+) -> None:
+    for row in range(len(games)):
+        game = games[row]
+        play(game, actions[row])
+        deal_on(game)
+        round_over[row] = game.round_over
+        done[row] = game.phase == Phase.OVER
+        _collect(game, rewards[row], terminated[row])
+        if done[row]:
+            game.match += 1
+            prepare_match(game)
+            deal(game)
+            deal_on(game)
+        seats[row] = game.turn
+
+
+@kernel
+def play_rows(games: Games, rows: Array, actions: Array) -> None:
+    """Play legal actions and deal on. What the seats are owed stays in the records."""
+    for index in range(len(rows)):
+        play(games[rows[index]], actions[index])
+        deal_on(games[rows[index]])
+
+
+@jit
+def _status(game: Game) -> int:
+    return ROUND_ENDED if game.phase == Phase.SHOWN or game.phase == Phase.OVER else game.turn
+
+
+@kernel
+def play_one(games: Games, action: int) -> int:
+    """Play in the first game. Returns the next seat to act, REFUSED or ROUND_ENDED."""
+    if not _is_legal(action, legal_actions(games[0])):
+        return REFUSED
+    play(games[0], action)
+    return _status(games[0])
+
+
+@kernel
+def prepare_one(games: Games) -> bool:
+    """Shuffle for the first game's next round, unless its episode is over."""
+    if games[0].phase == Phase.OVER:
+        return False
+    prepare_round(games[0])
+    return True
+
+
+@kernel
+def deal_one(games: Games) -> int:
+    """Deal the first game. Returns the seat to act, or ROUND_ENDED."""
+    deal(games[0])
+    return _status(games[0])
+
+
+@kernel
+def collect_one(games: Games, rewards: Array, terminated: Array) -> int:
+    """Hand over what the first game's seats are owed. Returns the seat to act."""
+    _collect(games[0], rewards, terminated)
+    return games[0].turn
+
+
+@kernel
+def observe_cards(games: Games, rows: Array, seats: Array, out: Array, masks: Array) -> None:
+    for index in range(len(rows)):
+        game = games[rows[index]]
+        write_cards_view(game, seats[index], out[index])
+        spread_actions(masks[index], 0, actions_open_to(game, seats[index]))
+
+
+@kernel
+def observe_one(games: Games, seat: int, out: Array, mask: Array) -> None:
+    write_cards_view(games[0], seat, out)
+    spread_actions(mask, 0, actions_open_to(games[0], seat))
+
+
+@jit
+def _write_compact(game: Game, seat: int, actions: int, out: Array, mask: Array) -> None:
+    order = suit_order(game, seat)
+    write_compact_view(game, seat, order, out)
+    compact = compact_actions(game.seats[seat].hand, order, actions)
+    for action in range(COMPACT_ACTIONS):
+        mask[action] = compact >> action & 1
+
+
+@kernel
+def observe_compact(games: Games, rows: Array, seats: Array, out: Array, masks: Array) -> None:
+    for index in range(len(rows)):
+        game, seat = games[rows[index]], seats[index]
+        _write_compact(game, seat, actions_open_to(game, seat), out[index], masks[index])
+
+
+@kernel
+def observe_state(games: Games, out: Array) -> None:
+    for row in range(len(games)):
+        write_state(games[row], out[row])
+
+
+@kernel
+def expand_actions(games: Games, rows: Array, actions: Array, out: Array) -> None:
+    """Compact actions of the seats to act, as card actions."""
+    for index in range(len(rows)):
+        game = games[rows[index]]
+        out[index] = actions[index]
+        if actions[index] >= FIRST_DISCARD:
+            hand = game.seats[game.turn].hand
+            out[index] = card_action(hand, suit_order(game, game.turn), actions[index])
+
+
+@kernel
+def list_card_actions(games: Games, out: Array) -> None:
+    """The card action behind each of seat 0's compact actions."""
+    for row in range(len(games)):
+        order = suit_order(games[row], 0)
+        for action in range(COMPACT_ACTIONS):
+            out[row, action] = card_action(games[row].seats[0].hand, order, action)
+
+
+@kernel
+def read_views(views: Array, games: Games) -> None:
+    for row in range(len(views)):
+        read_cards_view(views[row], games[row])
+
+
+@kernel
+def replace_illegal(masks: Array, actions: Array) -> None:
+    for row in range(len(masks)):
+        legal = gather_actions(masks[row], 0)
+        if not _is_legal(actions[row], legal):
+            actions[row] = replacement(legal) if legal else NO_ACTION
+
+
+@kernel
+def place_hidden(games: Games, key: Any) -> bool:
+    for row in range(len(games)):
+        if not place_hidden_cards(games[row], branch(key, row)):
+            return False
+    return True

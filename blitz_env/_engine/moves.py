@@ -1,0 +1,110 @@
+"""A turn: which moves are legal, and what they do."""
+
+from .cards import BLITZ, NO_CARD, lowest_card, only, value
+from .dealing import pop_stock, reshuffle
+from .jit import jit
+from .scoring import end_round
+from .seats import next_in
+from .state import DRAW, FIRST_DISCARD, KNOCK, NOBODY, TAKE, Ending, Game, Phase
+
+FORCED_MOVE = 1 << DRAW
+
+
+@jit
+def may_knock(game: Game) -> bool:
+    return game.knocker == NOBODY and (
+        game.rules.first_lap_knock or game.seats[game.turn].turns > 0
+    )
+
+
+@jit
+def legal_actions(game: Game) -> int:
+    """The set of actions open to the seat whose turn it is."""
+    if game.phase == Phase.DISCARD:
+        return (game.seats[game.turn].hand & ~only(game.taken)) << FIRST_DISCARD
+    if game.phase == Phase.CHOOSE:
+        return 1 << DRAW | 1 << TAKE | (1 << KNOCK if may_knock(game) else 0)
+    return FORCED_MOVE
+
+
+@jit
+def replacement(legal: int) -> int:
+    """What stands in for an illegal action: draw, or discard the lowest card."""
+    if legal & 1 << DRAW:
+        return DRAW
+    return FIRST_DISCARD + lowest_card(legal >> FIRST_DISCARD)
+
+
+@jit
+def _show_hands(game: Game) -> None:
+    end_round(game, Ending.SHOWDOWN if game.knocker == NOBODY else Ending.KNOCK)
+
+
+@jit
+def _end_turn(game: Game) -> None:
+    player = game.seats[game.turn]
+    player.turns += 1
+    game.turn = next_in(game, game.turn)
+    game.phase = Phase.CHOOSE
+    laps_are_up = game.knocker == NOBODY and game.seats[game.turn].turns >= game.rules.max_laps
+    if value(player.hand) == BLITZ:
+        end_round(game, Ending.BLITZ)
+    elif game.turn == game.knocker or laps_are_up:
+        _show_hands(game)
+    elif game.stock_size == 0:
+        if game.rules.reshuffles:
+            reshuffle(game)
+        else:
+            _show_hands(game)
+
+
+@jit
+def _draw(game: Game) -> None:
+    player = game.seats[game.turn]
+    player.passed |= 1 << game.top
+    player.hand |= 1 << pop_stock(game)
+    game.phase = Phase.DISCARD
+
+
+@jit
+def _take(game: Game) -> None:
+    player = game.seats[game.turn]
+    player.hand |= 1 << game.top
+    player.known |= 1 << game.top
+    game.taken = game.top
+    game.top = NO_CARD
+    game.phase = Phase.DISCARD
+
+
+@jit
+def _knock(game: Game) -> None:
+    game.seats[game.turn].passed |= 1 << game.top
+    game.knocker = game.turn
+
+
+@jit
+def _discard(game: Game, card: int) -> None:
+    player = game.seats[game.turn]
+    player.hand &= ~(1 << card)
+    player.known &= ~(1 << card)
+    player.discarded |= 1 << card
+    game.buried |= only(game.top)
+    game.top = card
+    game.taken = NO_CARD
+
+
+@jit
+def play(game: Game, action: int) -> None:
+    """Make a legal move. A round that it ends stays on the table until `deal_on`."""
+    if game.phase == Phase.OVER:
+        return
+    if action == DRAW:
+        _draw(game)
+    elif action == TAKE:
+        _take(game)
+    else:
+        if action == KNOCK:
+            _knock(game)
+        else:
+            _discard(game, action - FIRST_DISCARD)
+        _end_turn(game)

@@ -1,0 +1,32 @@
+"""Who sits where."""
+
+from .jit import jit
+from .state import Game
+
+
+@jit
+def is_in(game: Game, seat: int) -> bool:
+    return game.seats[seat].lives > 0
+
+
+@jit
+def clockwise(game: Game, seat: int, steps: int) -> int:
+    """The seat `steps` to the left, whether in or out. At most once round the table."""
+    seat += steps
+    return seat - game.rules.players if seat >= game.rules.players else seat
+
+
+@jit
+def next_in(game: Game, seat: int) -> int:
+    for steps in range(1, game.rules.players):
+        if is_in(game, clockwise(game, seat, steps)):
+            return clockwise(game, seat, steps)
+    return int(seat)
+
+
+@jit
+def players_in(game: Game) -> int:
+    total = 0
+    for seat in range(game.rules.players):
+        total += is_in(game, seat)
+    return total

@@ -1,0 +1,88 @@
+"""The record that holds one game, and the names of its codes."""
+
+from enum import IntEnum
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .cards import DECK
+
+MAX_PLAYERS = 16
+NOBODY = -1
+
+DRAW, TAKE, KNOCK, FIRST_DISCARD = range(4)
+ACTIONS = FIRST_DISCARD + DECK
+NO_ACTION = -1
+
+
+class Phase(IntEnum):
+    CHOOSE = 0  # draw, take or knock
+    DISCARD = 1
+    OVER = 2  # the episode has ended
+    SHOWN = 3  # the round is scored and the next is not yet dealt; no player observes this
+
+
+class Ending(IntEnum):
+    KNOCK = 0
+    BLITZ = 1
+    SHOWDOWN = 2
+
+
+RULES = np.dtype(
+    [
+        ("players", "i1"),
+        ("tokens", "i1"),
+        ("three_of_a_kind_score", "i1"),  # 0: worth nothing special
+        ("knocker_penalty", "i1"),
+        ("knocker_safe_in_tie", "?"),
+        ("first_lap_knock", "?"),
+        ("reshuffles", "?"),
+        ("max_laps", "i1"),
+        ("single_round", "?"),
+        ("round_rewards", "?"),
+    ]
+)
+
+SEAT = np.dtype(
+    [
+        ("hand", "i8"),
+        ("known", "i8"),  # taken in full view, and not discarded since
+        ("discarded", "i8"),
+        ("passed", "i8"),
+        ("reward", "f8"),  # earned, and not yet handed to the caller
+        ("finished", "?"),  # its episode ended, and the caller has not been told
+        ("lives", "i1"),  # tokens + 1; 0 when out
+        ("turns", "i1"),
+        ("loss", "i1"),  # lives taken in this round
+    ],
+    align=True,
+)
+
+GAME = np.dtype(
+    [
+        ("rules", RULES),
+        ("phase", "i1"),
+        ("turn", "i1"),
+        ("dealer", "i1"),
+        ("knocker", "i1"),
+        ("top", "i1"),
+        ("taken", "i1"),
+        ("stock_size", "i1"),
+        ("ending", "i1"),
+        ("round_over", "?"),  # a round ended, and the caller has not been told
+        ("reshuffles", "i2"),
+        ("buried", "i8"),  # a set, since a covered discard never comes to the top again
+        ("reshuffled", "i8"),
+        ("key", "u8"),  # with the next two, the source of all this game's chance
+        ("match", "i8"),
+        ("round", "i8"),
+        ("stock", "i1", (DECK,)),  # bottom first
+        ("seats", SEAT, (MAX_PLAYERS,)),
+    ],
+    align=True,
+)
+
+Game: TypeAlias = Any  # one GAME record
+Seat: TypeAlias = Any  # one SEAT record
+Games: TypeAlias = np.ndarray  # an array of GAME records
+Array: TypeAlias = np.ndarray

@@ -1,0 +1,40 @@
+"""Reading files as people save them, and writing files so that a crash loses nothing."""
+
+import codecs
+import os
+from pathlib import Path
+from typing import TypeAlias
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def write_atomically(path: PathLike, content: bytes | str) -> None:
+    """After a crash the file has its old content or its new, never a part."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def encoding_of(path: PathLike) -> str:
+    """UTF-8 with or without a byte-order mark, or UTF-16 with one, as Windows tools write."""
+    with Path(path).open("rb") as file:
+        start = file.read(len(codecs.BOM_UTF16))
+    return "utf-16" if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+
+
+def check_version(what: str, found: object, newest: int) -> None:
+    if not isinstance(found, int) or isinstance(found, bool) or found < 1:
+        raise ValueError(f"{what} has no valid format version (found {found!r})")
+    if found > newest:
+        raise ValueError(
+            f"{what} has format version {found}, newer than the {newest} that this Blitz reads. "
+            "Upgrade Blitz to open it."
+        )
