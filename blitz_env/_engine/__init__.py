@@ -1,1 +1,1 @@
-"""The game as Numba functions over NumPy record arrays. Imports nothing from outside this folder."""
+"""The game as Numba functions over NumPy record arrays. It imports no other Blitz code."""

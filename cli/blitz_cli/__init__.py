@@ -1,0 +1,1 @@
+"""The `blitz` command. It has no Python interface."""
