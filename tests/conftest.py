@@ -1,0 +1,36 @@
+import os
+import sys
+import warnings
+from dataclasses import dataclass
+from io import StringIO
+
+import pytest
+
+# Set before Numba or a maths library is imported. Subprocesses inherit them.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def blitz(capsys, monkeypatch, tmp_path):
+    """Runs the `blitz` command in this process, in an empty folder unless given one."""
+    from blitz_cli._app import main
+
+    def run(*arguments, cwd=tmp_path, input=""):
+        monkeypatch.chdir(cwd)
+        monkeypatch.setattr(sys, "argv", ["blitz", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", StringIO(input))
+        monkeypatch.setattr(sys, "path", sys.path.copy())
+        capsys.readouterr()
+        with warnings.catch_warnings(), pytest.raises(SystemExit) as stopped:
+            main()
+        return Outcome(stopped.value.code or 0, *capsys.readouterr())
+
+    return run
