@@ -8,8 +8,10 @@ from ._batch import BatchEnv, Step
 from ._cards import action_name, card_name, hand_value, parse_cards
 from ._checks import IllegalActionError
 from ._games import Snapshot
+from ._position import Position, describe
 from ._rounds import Round
 from ._rules import Rules
+from ._sampling import sample_games
 from ._views import actions_from_compact, actions_to_compact, layout, state_layout, to_compact
 from .blitz_v0 import env, raw_env
 
@@ -17,6 +19,7 @@ __version__ = "0.1.0"
 __all__ = [
     "BatchEnv",
     "IllegalActionError",
+    "Position",
     "Round",
     "Rules",
     "Snapshot",
@@ -26,11 +29,13 @@ __all__ = [
     "actions_to_compact",
     "blitz_v0",
     "card_name",
+    "describe",
     "env",
     "hand_value",
     "layout",
     "parse_cards",
     "raw_env",
+    "sample_games",
     "state_layout",
     "to_compact",
 ]

@@ -16,13 +16,17 @@ from ._engine.cards_view import MAX_TOKENS
 _KEYS = ("deck", "dealer", "tokens")
 
 
-def lives_from_tokens(tokens: Any, players: int) -> tuple[int, ...]:
+def lives_from_tokens(tokens: Any, players: int, fewest_in: int = 2) -> tuple[int, ...]:
     """Lives by seat, from tokens by seat with None for a seat that is out."""
-    listed = list(tokens) if isinstance(tokens, Iterable) and not isinstance(tokens, str) else []
+    listed = (
+        list(tokens)
+        if isinstance(tokens, Iterable) and not isinstance(tokens, str | Mapping)
+        else []
+    )
     if len(listed) != players:
         raise ValueError(f"tokens must list {players} seats, not {tokens!r}")
     lives = tuple(0 if n is None else whole("tokens", n, 0, MAX_TOKENS) + 1 for n in listed)
-    if np.count_nonzero(lives) <= 1:
+    if np.count_nonzero(lives) < fewest_in:
         raise ValueError("tokens must leave at least two players in")
     return lives
 
