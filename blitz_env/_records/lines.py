@@ -1,0 +1,91 @@
+"""The record file: one match a line, only ever appended to."""
+
+import json
+import os
+import warnings
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from .._files import PathLike, encoding_of
+from .transcript import FORMAT, check_format
+
+MAX_LINE = 100_000_000  # characters; 16 players with 99 tokens and 120 laps need under half
+_OPENING = f'{{"format":"{FORMAT}"'
+
+
+@contextmanager
+def naming_line(path: PathLike, line: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path}, line {line}: {error}") from None
+
+
+def read_lines(path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each whole record's line number and JSON. Warns of the lines that were cut off."""
+    cut_off = []
+    for line, fields in _scan(path):
+        if fields is None:
+            cut_off.append(line)
+        else:
+            yield line, fields
+    for line in cut_off:
+        warnings.warn(f"{path}, line {line} is cut off, so that match is left out", stacklevel=3)
+
+
+def open_for_records(path: PathLike) -> None:
+    """Create the file, or make sure that it holds records and can take more."""
+    file = Path(path)
+    if file.exists():
+        try:
+            with closing(_scan(path)) as lines:
+                next((fields for _, fields in lines if fields), None)
+        except ValueError as error:
+            raise ValueError(f"Will not add records to {error}") from None
+        if encoding_of(path) == "utf-16":
+            raise ValueError(f"Will not add records to {path}: it is UTF-16. Save it as UTF-8.")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.open("ab").close()
+
+
+def append_lines(path: Path, lines: str) -> None:
+    """One write, so that processes which share the file do not split each other's lines."""
+    with path.open("a+b") as file:
+        if file.seek(0, os.SEEK_END):
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":
+                lines = "\n" + lines
+        file.write(lines.encode())
+
+
+def _scan(path: PathLike) -> Generator[tuple[int, dict[str, Any] | None], None, None]:
+    """Line numbers with their JSON, or with None for a line that was cut off."""
+    with Path(path).open(encoding=encoding_of(path), errors="replace") as file:
+        for line, text in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+            with naming_line(path, line):
+                if len(text) > MAX_LINE:
+                    raise ValueError(f"a record is at most {MAX_LINE:,} characters long")
+                # Joined files have byte-order marks inside, and a crash can leave zeros.
+                text = text.strip().lstrip("\ufeff").rstrip("\0")
+                if text:
+                    yield line, None if _is_cut_off(text) else _parse(text)
+
+
+def _is_cut_off(text: str) -> bool:
+    """It starts like a record and never closes. Later appends can leave it in mid-file."""
+    start = text[: 2 * len(_OPENING)].replace(" ", "")[: len(_OPENING)]
+    return _OPENING.startswith(start) and text.count("{") > text.count("}")
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        fields = json.loads(text)
+    except (json.JSONDecodeError, RecursionError) as error:
+        where = f" at column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise ValueError(
+            f"this is not a Blitz match record, which is one line of JSON (invalid{where})"
+        ) from None
+    check_format(fields)
+    return fields

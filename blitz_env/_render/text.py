@@ -1,0 +1,102 @@
+"""The table as lines of text. Styles are attached, never parsed, so a name stays a name."""
+
+from rich.console import Console
+from rich.text import Text
+
+from .._engine.cards import HAND, RANKS
+from .._engine.state import DRAW, FIRST_DISCARD, KNOCK, TAKE, Game
+from .scene import MOST_TOKENS_IN_A_ROW, RED_SUITS, Player, Scene, Table, card_face
+
+_FACE_WIDTH = len("10♥")
+_HAND_WIDTH = (HAND + 1) * len("[10♥] ")
+_VALUE_WIDTH = len("30.5")
+_FACE_DOWN = "░" * _FACE_WIDTH
+_ON_FACE = "on face"
+_ASCII = str.maketrans("♣♦♥♠░●×▶·", "CDHS#ox>-")
+
+
+def show(text: Text, end: str = "\n") -> None:
+    """Print in colour where the terminal has it, and in ASCII where it has nothing else."""
+    console = Console(soft_wrap=True)
+    if console.options.ascii_only:
+        text = text.copy()
+        text.plain = text.plain.translate(_ASCII)
+    console.print(text, end=end)
+
+
+def card_text(card: int | None) -> Text:
+    """In colour the brackets blend in, as the card's margins."""
+    if card is None:
+        face, ink, paper = _FACE_DOWN, "sky_blue1", "dodger_blue3"
+    else:
+        face, paper = card_face(card).rjust(_FACE_WIDTH), "grey100"
+        ink = "red3" if card // RANKS in RED_SUITS else "grey0"
+    margin = f"{paper} on {paper}"
+    return Text.assemble(("[", margin), (face, f"{ink} on {paper}"), ("]", margin))
+
+
+def move_text(game: Game, action: int, eye: int | None) -> Text:
+    """What the seat to act is about to do, as `eye` will see it."""
+    if action == KNOCK:
+        return Text("knocked", "bold yellow")
+    if action == TAKE:
+        return Text.assemble("took ", card_text(int(game["top"])))
+    if action == DRAW:
+        seen = eye in (None, game["turn"])
+        drawn = int(game["stock"][game["stock_size"] - 1])
+        return Text.assemble("drew ", card_text(drawn if seen else None))
+    return Text.assemble("discarded ", card_text(action - FIRST_DISCARD))
+
+
+def scene_text(scene: Scene) -> Text:
+    blocks = [_table_text(table) for table in (*scene.showdowns, scene.playing) if table]
+    if scene.verdict:
+        blocks.append(Text(f"{scene.verdict}.", "bold green"))
+    return Text("\n\n").join(blocks)
+
+
+def _table_text(table: Table) -> Text:
+    in_play = table.turn is not None
+    title = f"Round {table.round}, lap {table.lap}" if in_play else f"Round {table.round}"
+    lines = [Text.assemble((title, "bold"), " · ", (table.headline, "bold cyan"))]
+    width = max(len(player.name) for player in table.players)
+    lines += [_player_line(player, table, width) for player in table.players]
+    if in_play:
+        top = Text("(taken)", "dim") if table.top is None else card_text(table.top)
+        lines.append(Text.assemble("  Discard ", top, f"   Stock {table.stock}"))
+    return Text("\n").join(lines)
+
+
+def _player_line(player: Player, table: Table, name_width: int) -> Text:
+    acting = player.seat == table.turn
+    name = f"{'▶' if acting else ' '} {player.name:<{name_width}}"
+    hand = Text(" ").join(map(card_text, player.cards))
+    hand.align("left", _HAND_WIDTH)
+    value = "" if player.value is None else f"{player.value:g}"
+    tokens = _tokens_text(player.tokens)
+    tokens.align("left", len(_ON_FACE))
+    notes = [
+        (player.seat == table.dealer, "dealer", "dim"),
+        (player.seat == table.knocker, "knocked", "bold yellow"),
+        (player.loss, f"lost {player.loss}", "bold red"),
+    ]
+    line = Text.assemble(
+        (name, "bold cyan" if acting else "" if player.cards else "dim"),
+        "  ",
+        hand,
+        (value.rjust(_VALUE_WIDTH), "bold"),
+        "  ",
+        tokens,
+        "  ",
+        Text(", ").join(Text(note, style) for applies, note, style in notes if applies),
+    )
+    line.rstrip()
+    return line
+
+
+def _tokens_text(tokens: int | None) -> Text:
+    if tokens is None:
+        return Text("out", "dim")
+    if tokens == 0:
+        return Text(_ON_FACE, "red")
+    return Text("●" * tokens if tokens <= MOST_TOKENS_IN_A_ROW else f"● ×{tokens}", "yellow")
