@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 Point: TypeAlias = tuple[float, float]
 
 OVERSAMPLING = 2  # Pillow's edges are jagged, so draw large and shrink
-_BOLD_STROKE = 0.025  # of the font's size: the built-in font has one weight
+_BOLD_STROKE = 0.017  # of the font's size: the built-in font has one weight
 
 
 @functools.lru_cache(maxsize=128)

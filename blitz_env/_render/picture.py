@@ -1,4 +1,4 @@
-"""The table as a picture. The small numbers are a drawing's coordinates, from each part's centre."""
+"""The table as a picture. The bare numbers are its coordinates, from each part's centre."""
 
 import functools
 
@@ -7,18 +7,18 @@ from PIL import Image
 from .canvas import OVERSAMPLING, Canvas
 from .card_art import CARD_WIDTH, draw_card, draw_empty_slot
 from .scene import MOST_TOKENS_IN_A_ROW, Player, Scene, Table
-from .seating import CAPTION_HEIGHT, HEIGHT, SEAT_WIDTH, WIDTH, seating
+from .seating import CAPTION_HEIGHT, HEIGHT, PILES_HEIGHT, PILES_WIDTH, SEAT_WIDTH, WIDTH, seating
 
 _ROOM, _RAIL, _RAIL_EDGE = "#14181f", "#5b3a22", "#7d5433"
-_FELT, _FELT_EDGE, _FELT_LINE = "#1c6b48", "#14503a", "#2c7d58"
+_FELT, _FELT_EDGE, _FELT_MIDDLE = "#1c6b48", "#14503a", "#186040"
 _PLATE, _PLATE_EDGE = "#10151c", "#39434f"
 _WHITE, _PALE, _GREY, _INK = "#f6f3ea", "#bfe0cf", "#8993a0", "#1b1d24"
 _GOLD, _DARK_GOLD, _ORANGE = "#ffd04d", "#b5831a", "#f58a2c"
 _RED, _PINK = "#d92c3c", "#ff9a94"
 
 _MIDDLE = WIDTH / 2, (HEIGHT - CAPTION_HEIGHT) / 2
-_PLATE_WIDTH = SEAT_WIDTH - 16
-_HAND_WIDTH = SEAT_WIDTH - 10
+_PLATE_WIDTH = SEAT_WIDTH - 12
+_HAND_WIDTH = SEAT_WIDTH - 6
 _PILE_ZOOM = 1.6
 _CARDS_A_LAYER = 12  # of the stock's drawn thickness
 
@@ -43,13 +43,13 @@ def draw_scene(scene: Scene, caption: str = "") -> Image.Image:
 def _empty_table() -> Image.Image:
     canvas = Canvas(Image.new("RGB", (OVERSAMPLING * WIDTH, OVERSAMPLING * HEIGHT), _ROOM))
     for inset, fill, outline in (
-        (10, _RAIL, _RAIL_EDGE),
-        (28, _FELT_EDGE, None),
-        (34, _FELT, None),
-        (60, None, _FELT_LINE),
+        (6, _RAIL, _RAIL_EDGE),
+        (22, _FELT_EDGE, None),
+        (27, _FELT, None),
     ):
         width, height = WIDTH - 2 * inset, HEIGHT - CAPTION_HEIGHT - 2 * inset
-        canvas.at(*_MIDDLE).box(width, height, 210 - inset, fill, outline, 2)
+        canvas.at(*_MIDDLE).box(width, height, 190 - inset, fill, outline, 2)
+    canvas.at(*_MIDDLE).box(PILES_WIDTH, PILES_HEIGHT, 70, _FELT_MIDDLE)
     return canvas.image
 
 
@@ -63,7 +63,7 @@ def _draw_piles(canvas: Canvas, table: Table) -> None:
         draw_card(discard, table.top)
     canvas.at(-48, 38).text(f"Stock {table.stock}", 15, _PALE)
     canvas.at(48, 38).text("Discard", 15, _PALE)
-    canvas.at(0, 68).text(table.headline, 21, _GOLD if table.turn is None else _WHITE)
+    canvas.at(0, 68).text(table.headline, 19, _GOLD if table.turn is None else _WHITE)
 
 
 def _draw_caption(canvas: Canvas, scene: Scene, table: Table, caption: str) -> None:

@@ -4,14 +4,14 @@ import functools
 
 import numpy as np
 
-WIDTH, HEIGHT = 1024, 704
+WIDTH, HEIGHT = 1024, 768
 CAPTION_HEIGHT = 48  # a strip under the table
-SEAT_WIDTH, SEAT_HEIGHT = 172, 120  # before zooming
-PILES_WIDTH, PILES_HEIGHT = 330, 170  # kept clear in the middle
+SEAT_WIDTH, SEAT_HEIGHT = 168, 128  # before zooming
+PILES_WIDTH, PILES_HEIGHT = 400, 200  # kept clear in the middle
 
-_MARGIN = 8
+_MARGIN = 30
 _LARGEST_ZOOM, _ZOOM_STEP = 1.6, 0.05
-_ROUNDNESS = 0.7  # of the ring: 1 is an ellipse, 0 a rectangle
+_ROUNDNESS = 0.6  # of the ring: 1 is an ellipse, 0 a rectangle
 _RING_POINTS = 2000
 
 

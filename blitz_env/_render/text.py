@@ -4,7 +4,6 @@ from rich.console import Console
 from rich.text import Text
 
 from .._engine.cards import HAND, RANKS
-from .._engine.state import DRAW, FIRST_DISCARD, KNOCK, TAKE, Game
 from .scene import MOST_TOKENS_IN_A_ROW, RED_SUITS, Player, Scene, Table, card_face
 
 _FACE_WIDTH = len("10♥")
@@ -33,19 +32,6 @@ def card_text(card: int | None) -> Text:
         ink = "red3" if card // RANKS in RED_SUITS else "grey0"
     margin = f"{paper} on {paper}"
     return Text.assemble(("[", margin), (face, f"{ink} on {paper}"), ("]", margin))
-
-
-def move_text(game: Game, action: int, eye: int | None) -> Text:
-    """What the seat to act is about to do, as `eye` will see it."""
-    if action == KNOCK:
-        return Text("knocked", "bold yellow")
-    if action == TAKE:
-        return Text.assemble("took ", card_text(int(game["top"])))
-    if action == DRAW:
-        seen = eye in (None, game["turn"])
-        drawn = int(game["stock"][game["stock_size"] - 1])
-        return Text.assemble("drew ", card_text(drawn if seen else None))
-    return Text.assemble("discarded ", card_text(action - FIRST_DISCARD))
 
 
 def scene_text(scene: Scene) -> Text:

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    file: Annotated[Path, typer.Argument(help="A file of match records.")],
+    match: Annotated[int, typer.Option(help="Which match in the file, from 1.")] = 1,
+    only_round: Annotated[
+        int | None, typer.Option("--round", help="Show just this round, from 1.")
+    ] = None,
+    seat: Annotated[
+        int | None, typer.Option(help="Show only what this seat saw. Seats count from 0.")
+    ] = None,
+    gif: Annotated[Path | None, typer.Option(help="Write an animation here, not text.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the GIF if it exists.")] = False,
+) -> None:
+    """Show a recorded match, move by move."""
+    from .._replay import Replay
+
+    replay = Replay(file, match, only_round, seat)
+    if gif:
+        replay.write_gif(gif, force)
+    else:
+        replay.print()
