@@ -1,0 +1,77 @@
+"""What an agent is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from blitz_env import Rules
+
+
+class Agent(ABC):
+    """A player. Any object with `act` serves as one; this class adds the conveniences."""
+
+    @property
+    def name(self) -> str:
+        """What results call this agent."""
+        return str(getattr(self, "_name", type(self).__name__))
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._name = name
+
+    @abstractmethod
+    def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
+        """Legal actions (N,) for `cards` observations (N, D) and masks (N, 55)."""
+
+    def reseed(self, seed: int) -> None:  # noqa: B027
+        """Restart this agent's dice, if it has any."""
+
+    def __call__(self, observation: Mapping[str, ArrayLike]) -> int:
+        """The action for one PettingZoo observation."""
+        if not isinstance(observation, Mapping):
+            raise TypeError("Expected a dict with 'observation' and 'action_mask'. For arrays: act")
+        row, mask = (np.asarray(observation[key])[None] for key in ("observation", "action_mask"))
+        if not mask.any():
+            raise ValueError("This seat is not to act: its action mask is empty")
+        return int(self.act(row, mask)[0])
+
+    def __repr__(self) -> str:
+        return f"<Blitz agent {self.name}>"
+
+
+class Outsider(Agent):
+    """A user's own object with `act`."""
+
+    def __init__(self, player: Any) -> None:
+        self._player = player
+        self.name = getattr(player, "name", type(player).__name__)
+
+    def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
+        return np.asarray(self._player.act(observations, masks))
+
+    def reseed(self, seed: int) -> None:
+        if hasattr(self._player, "reseed"):
+            self._player.reseed(seed)
+
+
+class FactoryMade(Outsider):
+    """What a user's `factory(rules, seed)` returns. Reseeding calls the factory again."""
+
+    def __init__(self, name: str, factory: Callable[..., Any], rules: Rules, seed: int) -> None:
+        self.name, self._factory, self._rules = name, factory, rules
+        self._player = self._make(seed)
+
+    def reseed(self, seed: int) -> None:
+        if hasattr(self._player, "reseed"):
+            self._player.reseed(seed)
+        else:
+            self._player = self._make(seed)
+
+    def _make(self, seed: int) -> Any:
+        player = self._factory(self._rules, seed)
+        if not hasattr(player, "act"):
+            raise ValueError(f"{self.name} must return an object with `act`, not {player!r}")
+        return player

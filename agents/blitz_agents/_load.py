@@ -1,0 +1,108 @@
+"""From whatever names an agent to the agent."""
+
+import copy
+import importlib
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from blitz_env import Rules
+from blitz_env._checks import unknown
+from blitz_env._rules import resolve_rules
+from blitz_env._seeds import checked_seed
+
+from . import _policy_file
+from ._agent import Agent, FactoryMade, Outsider
+from ._baselines import GREEDY_PLANS, THRESHOLD_PLANS, Random, Scripted
+from ._policy import Policy
+
+_SB3_PREFIX = "sb3:"
+_IMPORT_PATH = re.compile(r"([^\W\d][\w.]*):([^\W\d]\w*)")
+
+_BUILT_IN: dict[str, Callable[[Rules, int], Agent]] = {
+    "random": lambda rules, seed: Random(seed),
+    "greedy": lambda rules, seed: Scripted("greedy-v0", GREEDY_PLANS, rules),
+    "threshold": lambda rules, seed: Scripted("threshold-v0", THRESHOLD_PLANS, rules),
+}
+
+
+def load(
+    agent: Any,
+    rules: Rules | None = None,
+    seed: int | None = 0,
+    *,
+    deterministic: bool | None = None,
+) -> Agent:
+    """An agent for these rules.
+
+    `agent` is an object with `act`, a built-in name, a policy file or its run folder,
+    `sb3:model.zip` or `my_module:factory`. Only the last two run code from outside.
+    `deterministic` decides whether a trained policy plays its likeliest move or samples.
+    """
+    made = _make(agent, resolve_rules(rules), checked_seed(seed))
+    if rules and isinstance(made, Policy):
+        made._check_table(rules.players)
+    if deterministic is not None and hasattr(made, "deterministic"):
+        made = copy.copy(made)
+        made.deterministic = bool(deterministic)  # type: ignore[attr-defined]
+    return made
+
+
+def _make(agent: Any, rules: Rules, seed: int) -> Agent:
+    if isinstance(agent, Agent):
+        return agent
+    if hasattr(agent, "act") and not isinstance(agent, type):
+        return Outsider(agent)
+    if isinstance(agent, os.PathLike):
+        return read_policy(Path(agent), seed)
+    if not isinstance(agent, str):
+        hint = " For a Stable-Baselines3 model, call from_sb3." * hasattr(agent, "predict")
+        raise TypeError(f"An agent is a name, a path or an object with `act`, not {agent!r}.{hint}")
+    if (name := agent.strip().lower().removesuffix("-v0")) in _BUILT_IN:
+        return _BUILT_IN[name](rules, seed)
+    if agent.lower().startswith(_SB3_PREFIX):
+        from ._sb3 import load_zip
+
+        made = load_zip(Path(agent[len(_SB3_PREFIX) :]).expanduser(), seed)
+        made.name = agent
+        return made
+    path = Path(agent).expanduser()
+    if _IMPORT_PATH.fullmatch(agent) and not path.exists():
+        return FactoryMade(agent, import_function(agent), rules, seed)
+    if agent and (path.exists() or path.suffix or len(path.parts) > 1):
+        return read_policy(path, seed)
+    raise ValueError(
+        f"{unknown('agent', agent, _BUILT_IN)} An agent can also be a policy file, a run folder, "
+        "sb3:model.zip or my_module:factory."
+    )
+
+
+def read_policy(path: Path, seed: int = 0) -> Policy:
+    file = path / _policy_file.POLICY_FILE if path.is_dir() else path
+    if not file.is_file():
+        raise ValueError(f"There is no policy file at {file}")
+    arguments = _policy_file.read(file)
+    try:
+        policy = Policy(**arguments, seed=seed)
+    except ValueError as error:
+        raise ValueError(f"{file} is a damaged policy file: {error}") from None
+    policy.name = str(path)
+    return policy
+
+
+def import_function(spec: str) -> Callable[..., Any]:
+    """The function that `my_module:name` names."""
+    match = _IMPORT_PATH.fullmatch(spec)
+    if not match:
+        raise ValueError(f"Expected my_module:function, not {spec!r}")
+    module, name = match.groups()
+    try:
+        function = getattr(importlib.import_module(module), name, None)
+    except ImportError as error:
+        hint = " Leave out the '.py'." * module.endswith(".py")
+        raise ValueError(f"Cannot import {spec}: {error}.{hint}") from error
+    if not callable(function):
+        raise ValueError(f"Cannot import {spec}: {module} has no function {name!r}")
+    return function
