@@ -1,0 +1,6 @@
+"""Learners for Blitz. Importing this needs no extra; using it needs `train`."""
+
+from ._run import Run
+from ._train import TrainingResult, train
+
+__all__ = ["Run", "TrainingResult", "train"]

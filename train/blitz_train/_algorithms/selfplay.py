@@ -1,0 +1,163 @@
+"""Masked PPO by self-play: one network for all seats, on the compact view."""
+
+import dataclasses
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+
+import blitz_agents
+from blitz_agents import Policy
+from blitz_env import Rules
+from blitz_env._seeds import derive_key, derive_seed
+
+from .._kernels.learning import sample_actions
+from .._kernels.peek import PEEK_WIDTH, peek
+from .._run import Run
+from .._selfplay.experience import Experience, check_room
+from .._selfplay.learner import Learner
+from .._selfplay.settings import Settings
+from .._selfplay.tables import SelfPlayTable, Table, VersusTable
+from .._settings import make_settings
+from .._torch import load_learner, prefixed, save_learner, to_policy, under, using_threads
+
+STEPS = 16_000_000
+
+
+def check(settings: Settings, rules: Rules) -> None:
+    if _self_play_share(settings) < 0:
+        raise ValueError("opponent_share and snapshot_share add up to more than 1")
+    check_room(settings.games, settings.rollout)
+    for opponent in settings.opponents:
+        for table in _table_rules(settings, rules):
+            blitz_agents.load(opponent, table)
+    _starting_policy(settings, rules)
+
+
+def train(run: Run) -> Policy:
+    settings = make_settings(Settings, run.options)
+    with using_threads(settings.threads):
+        trainer = SelfPlay(run, settings)
+        if run.checkpoint:
+            trainer.load(run.checkpoint)
+        steps = run.steps_done
+        while steps < run.steps:
+            # All chance in an iteration comes from here, so a resumed run needs no saved dice.
+            seed = derive_seed(run.seed, "iteration", steps)
+            dice, progress = np.random.default_rng(seed), steps / run.steps
+            trainer.seat_opponents(progress, seed, dice)
+            for turn in range(min(settings.rollout, -(-(run.steps - steps) // trainer.games))):
+                trainer.play_one_decision(derive_key(seed, turn))
+                steps += trainer.games
+            metrics = trainer.learner.update(trainer.experience, progress, dice)
+            trainer.experience.forget_closed()
+            run.report(steps, trainer.policy, trainer.save, **metrics)
+    return trainer.policy()
+
+
+def _self_play_share(settings: Settings) -> float:
+    opponents = settings.opponent_share if settings.opponents else 0
+    return round(1 - opponents - settings.snapshot_share, 9)
+
+
+def _table_rules(settings: Settings, rules: Rules) -> list[Rules]:
+    return [dataclasses.replace(rules, players=size) for size in settings.tables] or [rules]
+
+
+def _starting_policy(settings: Settings, rules: Rules) -> Policy | None:
+    if not settings.start_from:
+        return None
+    agent = blitz_agents.load(settings.start_from, rules)
+    policy = getattr(agent, "policy_for", lambda players: agent)(rules.players)
+    fits = isinstance(policy, Policy) and (policy.view, policy.activation) == ("compact-v0", "relu")
+    if not fits or policy.normalize:
+        raise ValueError(f"Training can only start from a self-play policy, not {agent.name}")
+    return policy
+
+
+class SelfPlay:
+    def __init__(self, run: Run, settings: Settings) -> None:
+        self.settings, self.rules = settings, run.rules
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(derive_seed(run.seed, "weights"))
+            self.learner = Learner(settings, run.device, _starting_policy(settings, run.rules))
+        self.snapshots: list[Policy] = []
+        self.tables: list[Table] = []
+        self.snapshot_tables: list[VersusTable] = []
+        for rules in _table_rules(settings, run.rules):
+            self._add_tables(rules, run.seed)
+        self.starts = np.cumsum([0, *(len(table.games) for table in self.tables)]).tolist()
+        self.games = self.starts[-1]
+        players = max(table.players for table in self.tables)
+        self.experience = Experience(self.games, settings.rollout, players, self.learner.dtype)
+
+    def _add_tables(self, rules: Rules, run_seed: int) -> None:
+        settings = self.settings
+
+        def table_of(share: float) -> tuple[int, Rules, str, int]:
+            games = round(settings.games * share / max(len(settings.tables), 1))
+            seed = derive_seed(run_seed, "table", len(self.tables))
+            return max(games, 1), rules, settings.reward, seed
+
+        if share := _self_play_share(settings):
+            self.tables.append(SelfPlayTable(*table_of(share)))
+        for opponent in settings.opponents if settings.opponent_share else ():
+            share = settings.opponent_share / len(settings.opponents)
+            self.tables.append(VersusTable(*table_of(share), opponent))
+        if settings.snapshot_share:
+            self.snapshot_tables.append(
+                VersusTable(*table_of(settings.snapshot_share), self.policy())
+            )
+            self.tables.append(self.snapshot_tables[-1])
+
+    def policy(self) -> Policy:
+        deterministic = self.settings.deterministic
+        return to_policy(self.learner.actor, rules=self.rules, deterministic=deterministic)
+
+    def seat_opponents(self, progress: float, seed: int, dice: np.random.Generator) -> None:
+        if self.snapshot_tables and len(self.snapshots) <= progress * self.settings.snapshots:
+            self.snapshots.append(self.policy())
+        for versus in self.snapshot_tables:
+            # The later half only: the first snapshots are too weak to teach anything.
+            count = len(self.snapshots)
+            versus.set_opponents(self.snapshots[dice.integers(count // 2, count)])
+        for index, table in enumerate(self.tables):
+            table.reseed(derive_seed(seed, "opponents", index))
+
+    @torch.no_grad()
+    def play_one_decision(self, key: np.uint64) -> None:
+        experience = self.experience
+        rows = experience.add(np.concatenate([table.seats for table in self.tables]))
+        features, masks = experience.features[rows], experience.masks[rows]
+        peeks = np.zeros((self.games, PEEK_WIDTH), np.float32)
+        parts = list(zip(self.tables, map(slice, self.starts, self.starts[1:]), strict=False))
+        for table, part in parts:
+            features[part], masks[part] = torch.from_numpy(table.features), table.masks
+            if self.settings.critic_peeks:
+                peek(table.games, peeks[part])
+        experience.peeks[rows] = torch.from_numpy(peeks)
+        actions, logits = experience.actions[rows], self.learner.logits(features).cpu().numpy()
+        sample_actions(logits, masks, key, actions, experience.log_probs[rows])
+        for table, part in parts:
+            games, rewards, ends = table.step(actions[part])
+            experience.credit(part.start + games, rewards, ends)
+
+    def save(self) -> dict[str, np.ndarray]:
+        arrays = save_learner(self.learner, self.learner.optimizer)
+        arrays |= prefixed("experience", self.experience.save())
+        for index, table in enumerate(self.tables):
+            arrays |= prefixed(f"table.{index}", table.save())
+        for index, layers in enumerate(zip(*(old.layers for old in self.snapshots), strict=True)):
+            arrays[f"snapshots.weight.{index}"] = np.stack([weight for weight, _ in layers])
+            arrays[f"snapshots.bias.{index}"] = np.stack([bias for _, bias in layers])
+        return arrays
+
+    def load(self, arrays: Mapping[str, np.ndarray]) -> None:
+        load_learner(self.learner, self.learner.optimizer, arrays)
+        self.experience.load(under("experience", arrays))
+        for index, table in enumerate(self.tables):
+            table.load(under(f"table.{index}", arrays))
+        weights, biases = under("snapshots.weight", arrays), under("snapshots.bias", arrays)
+        for age in range(len(weights.get("0", ()))):
+            layers = [(weights[str(i)][age], biases[str(i)][age]) for i in range(len(weights))]
+            self.snapshots.append(Policy(layers, deterministic=self.settings.deterministic))

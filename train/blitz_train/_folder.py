@@ -1,0 +1,137 @@
+"""A run's folder and the files in it."""
+
+import contextlib
+import dataclasses
+import json
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+import blitz_env
+from blitz_agents._policy_file import POLICY_FILE
+from blitz_env._files import check_version, write_atomically
+
+_VERSION = 1
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    steps: int
+    seconds: float  # of training; evaluating and saving are not counted
+    win_rate: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    steps: int
+    seconds: float
+    arrays: dict[str, np.ndarray]
+
+
+def write_document(path: Path, kind: str, content: Mapping[str, Any]) -> None:
+    header = {"format": kind, "version": _VERSION, "blitz": blitz_env.__version__}
+    write_atomically(path, json.dumps(header | dict(content), indent=1) + "\n")
+
+
+def read_document(path: Path, kind: str, *keys: str) -> dict[str, Any]:
+    """A versioned JSON file that must have these keys."""
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+    if not isinstance(content, dict) or content.get("format") != kind:
+        raise ValueError(f"{path} is not a {kind} file")
+    check_version(str(path), content.get("version"), _VERSION)
+    if missing := [key for key in keys if key not in content]:
+        raise ValueError(f"{path} is damaged: it has no {missing[0]!r}")
+    return content
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make a folder and keep other processes out. The system unlocks it if this one is killed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ValueError(f"Another process is working in {folder}") from None
+        except OSError:
+            pass  # some network file systems have no locks
+        yield
+    finally:
+        os.close(descriptor)
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.settings = path / "settings.json"
+        self.metrics = path / "metrics.json"
+        self.checkpoint = path / "checkpoint.safetensors"
+        self.policy = path / POLICY_FILE
+        self.plot = path / "curve.png"
+        self.logs = path / "tensorboard"
+        self.sb3_model = path / "model.zip"
+
+    def is_taken(self) -> bool:
+        """Whether a new run here would overwrite something."""
+        files = self.settings, self.metrics, self.checkpoint, self.policy, self.plot, self.sb3_model
+        return any(file.exists() for file in files)
+
+    def write_config(self, config: Mapping[str, Any]) -> None:
+        write_document(self.settings, "blitz-run", {"config": config})
+
+    def read_config(self) -> dict[str, Any]:
+        if not self.settings.is_file():
+            raise ValueError(f"There is no run to resume in {self.path}")
+        return dict(read_document(self.settings, "blitz-run", "config")["config"])
+
+    def write_metrics(self, curve: list[CurvePoint], **outcome: Any) -> None:
+        points = [dataclasses.asdict(point) for point in curve]
+        write_document(self.metrics, "blitz-metrics", {"curve": points, **outcome})
+
+    def read_metrics(self) -> dict[str, Any]:
+        if not self.metrics.is_file():
+            return {"curve": []}
+        metrics = read_document(self.metrics, "blitz-metrics", "curve")
+        curve = [CurvePoint(**p | {"interval": tuple(p["interval"])}) for p in metrics["curve"]]
+        return metrics | {"curve": curve}
+
+    def write_checkpoint(self, checkpoint: Checkpoint) -> None:
+        metadata = {
+            "format": "blitz-checkpoint",
+            "version": str(_VERSION),
+            "steps": str(checkpoint.steps),
+            "seconds": repr(checkpoint.seconds),
+        }
+        arrays = {name: np.array(array, order="C") for name, array in checkpoint.arrays.items()}
+        write_atomically(self.checkpoint, safetensors.numpy.save(arrays, metadata))
+
+    def read_checkpoint(self) -> Checkpoint | None:
+        if not self.checkpoint.is_file():
+            return None
+        try:
+            with safetensors.safe_open(self.checkpoint, "numpy") as file:
+                metadata = file.metadata() or {}
+                check_version(str(self.checkpoint), int(metadata["version"]), _VERSION)
+                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            return Checkpoint(int(metadata["steps"]), float(metadata["seconds"]), arrays)
+        except (safetensors.SafetensorError, KeyError) as error:
+            raise ValueError(
+                f"{self.checkpoint} is damaged ({error}). Delete it to train from the start."
+            ) from None

@@ -1,0 +1,74 @@
+"""What the critic sees of the hidden cards. The policy never does."""
+
+from blitz_env._engine.bits import count, lowest
+from blitz_env._engine.cards import BLITZ, HAND, value, without_lowest
+from blitz_env._engine.cards_view import drawable_by
+from blitz_env._engine.compact_view import scaled_value
+from blitz_env._engine.draws import draw_odds, value_with
+from blitz_env._engine.jit import jit, kernel
+from blitz_env._engine.seats import is_in, next_in
+from blitz_env._engine.state import NOBODY, Array, Game, Games, Phase
+
+PEEK_WIDTH = 16
+_MARGIN_SPREAD = 5
+_TYPICAL_CHANCE_OF_BLITZ = 0.05
+
+
+@jit
+def _best_three(hand: int) -> int:
+    if count(hand) == HAND:
+        return value(hand)
+    return value_with(without_lowest(hand), lowest(hand))
+
+
+@jit
+def _weakest_opponent(game: Game) -> int:
+    weakest = next_in(game, game.turn)
+    for seat in range(game.rules.players):
+        weaker = value(game.seats[seat].hand) < value(game.seats[weakest].hand)
+        if weaker and seat != game.turn and is_in(game, seat):
+            weakest = seat
+    return weakest
+
+
+@jit
+def _write_opponent(game: Game, seat: int, mine: int, out: Array, at: int) -> None:
+    hand = game.seats[seat].hand
+    gain, _, chance_of_blitz = draw_odds(hand, drawable_by(game, seat))
+    out[at] = scaled_value(value(hand))
+    out[at + 1] = (mine - value(hand)) / _MARGIN_SPREAD
+    out[at + 2] = (mine > value(hand)) - (mine < value(hand))
+    out[at + 3] = gain / 2
+    out[at + 4] = chance_of_blitz / _TYPICAL_CHANCE_OF_BLITZ
+
+
+@jit
+def _write_peek(game: Game, out: Array) -> None:
+    hand, left = game.seats[game.turn].hand, game.seats[next_in(game, game.turn)].hand
+    mine = _best_three(hand)
+    below_me = best_gift = 0
+    for seat in range(game.rules.players):
+        below_me += seat != game.turn and is_in(game, seat) and value(game.seats[seat].hand) < mine
+    while hand:
+        best_gift = max(best_gift, value_with(left, lowest(hand)))
+        hand = without_lowest(hand)
+    with_top = value_with(left, game.top) if game.phase == Phase.CHOOSE else value(left)
+    out[0] = min(below_me, HAND) / 2
+    out[1] = (best_gift - value(left)) / _MARGIN_SPREAD
+    out[2] = (with_top - value(left)) / _MARGIN_SPREAD
+    out[3] = with_top == BLITZ
+    out[4] = 0 if game.knocker == NOBODY else scaled_value(value(game.seats[game.knocker].hand))
+    out[5] = mine > with_top
+    _write_opponent(game, next_in(game, game.turn), mine, out, 6)
+    _write_opponent(game, _weakest_opponent(game), mine, out, 11)
+
+
+@kernel
+def peek(games: Games, out: Array) -> None:
+    """For the seat to act in each game."""
+    for row in range(len(games)):
+        if games[row].phase == Phase.OVER:
+            for at in range(PEEK_WIDTH):
+                out[row, at] = 0
+        else:
+            _write_peek(games[row], out[row])

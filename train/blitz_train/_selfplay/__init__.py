@@ -1,0 +1,1 @@
+"""Self-play PPO: its settings, its tables, its experience and its learner."""

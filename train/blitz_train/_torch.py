@@ -1,0 +1,74 @@
+"""What the PyTorch learners share: networks, their export, and checkpoints without pickle."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from blitz_agents import Policy
+
+
+def mlp(sizes: Sequence[int], last_gain: float) -> nn.Sequential:
+    """ReLU layers with orthogonal weights. A small `last_gain` starts the outputs near zero."""
+    layers: list[nn.Module] = []
+    for index, (inputs, outputs) in enumerate(itertools.pairwise(sizes), start=2):
+        layer = nn.Linear(inputs, outputs)
+        nn.init.orthogonal_(layer.weight, last_gain if index == len(sizes) else 1.0)  # type: ignore[arg-type]
+        nn.init.zeros_(layer.bias)
+        layers += [layer, nn.ReLU(inplace=True)]
+    return nn.Sequential(*layers[:-1])
+
+
+def linear_layers(network: nn.Sequential) -> list[nn.Linear]:
+    return [layer for layer in network if isinstance(layer, nn.Linear)]
+
+
+def to_policy(network: nn.Sequential, **options: Any) -> Policy:
+    layers = [(_array(layer.weight), _array(layer.bias)) for layer in linear_layers(network)]
+    return Policy(layers, **options)
+
+
+def _array(tensor: torch.Tensor) -> np.ndarray:
+    return tensor.detach().cpu().numpy().copy()
+
+
+def under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The arrays whose names start with `prefix.`, without it."""
+    start = f"{prefix}."
+    return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}
+
+
+def prefixed(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def save_learner(network: nn.Module, optimizer: torch.optim.Optimizer) -> dict[str, np.ndarray]:
+    arrays = {f"network.{name}": _array(value) for name, value in network.state_dict().items()}
+    for index, state in optimizer.state_dict()["state"].items():
+        arrays |= {f"optimizer.{index}.{name}": _array(value) for name, value in state.items()}
+    return arrays
+
+
+def load_learner(
+    network: nn.Module, optimizer: torch.optim.Optimizer, arrays: Mapping[str, np.ndarray]
+) -> None:
+    network.load_state_dict({k: torch.tensor(v) for k, v in under("network", arrays).items()})
+    state: dict[int, dict[str, torch.Tensor]] = {}
+    for name, array in under("optimizer", arrays).items():
+        index, _, key = name.partition(".")
+        state.setdefault(int(index), {})[key] = torch.tensor(array)
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+
+
+@contextlib.contextmanager
+def using_threads(threads: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
