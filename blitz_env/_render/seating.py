@@ -11,7 +11,7 @@ PILES_WIDTH, PILES_HEIGHT = 400, 200  # kept clear in the middle
 
 _MARGIN = 30
 _LARGEST_ZOOM, _ZOOM_STEP = 1.6, 0.05
-_ROUNDNESS = 0.6  # of the ring: 1 is an ellipse, 0 a rectangle
+_ROUNDNESS = 0.5  # of the ring: 1 is an ellipse, 0 a rectangle
 _RING_POINTS = 2000
 
 

@@ -150,7 +150,7 @@ class HumanMatch:
     def _ask(self, prompt: Text) -> str:
         show(prompt, end=" ")
         key = next(self._keys, None)
-        show(Text(key if key in _WORDS.values() else ""))
+        show(Text(key if key and key in _WORDS.values() else ""))
         if key is None or key == _QUIT:
             raise _LeftError
         return key

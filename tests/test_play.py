@@ -1,0 +1,140 @@
+import os
+import re
+import sys
+
+import pytest
+
+import blitz_agents
+import blitz_env
+from blitz_env._records.api import load_dataset, read_matches
+
+DRAW, TAKE, KNOCK = range(3)
+PLAY = "play", "threshold", "--seed", "1", "--record", "match.jsonl"
+
+
+def own_actions(folder):
+    data = load_dataset(folder / "match.jsonl")
+    return data.actions[data.seats == 0].tolist()
+
+
+def test_a_whole_match_is_played_and_recorded(blitz, tmp_path):
+    run = blitz(*PLAY, input="d1\n" * 200)
+    (match,) = read_matches(tmp_path / "match.jsonl")
+    assert (run.code, match.winner) == (0, 1)
+    assert len(re.findall(r"^Round \d+ · ", run.out, re.MULTILINE)) == len(match.rounds)
+    assert "threshold won the match." in run.out and "You are out, in place 2 of 2." in run.out
+    assert blitz(*PLAY, input="d1\n" * 200).out == run.out
+
+
+def test_a_win_is_announced(blitz):
+    short = "play", "random", "--rule", "tokens=0"
+    endings = {blitz(*short, "--seed", n, input="k d1").out.splitlines()[-2] for n in range(12)}
+    assert "You won the match." in endings
+
+
+def test_the_match_ends_for_a_player_who_is_out(blitz, tmp_path):
+    run = blitz(*PLAY, "--players", 6, input="k d1 " * 99)
+    assert re.search("You are out, in place [3-6] of 6", run.out)
+    assert not read_matches(tmp_path / "match.jsonl")[0].finished
+    assert "The record stops here" in blitz("replay", "match.jsonl").out
+
+
+def test_opponents_draws_stay_hidden(blitz):
+    out = blitz(*PLAY, "--players", 4, input="d1" * 20).out
+    assert set(re.findall(r"threshold \d +drew \[(...)\]", out)) == {"░░░"}
+    assert re.search(r"You +drew \[..[♣♦♥♠]\]", out)
+
+
+def test_each_card_key_discards_the_card_beside_it(blitz, tmp_path):
+    for key in "1234":
+        (tmp_path / "match.jsonl").unlink(missing_ok=True)
+        card = re.search(rf" {key} \[(...)\]", blitz(*PLAY, input=f"d{key}").out)[1]
+        assert own_actions(tmp_path) == [DRAW, 3 + blitz_env.parse_cards(card)[0]]
+
+
+@pytest.mark.parametrize("typed", ["t1", "t\n1\n", "\ufeffTake\r\n\r\n1\r\n", "T, 1 quit d"])
+def test_piped_input_can_be_letters_lines_or_words(blitz, tmp_path, typed):
+    run = blitz(*PLAY, input=typed)
+    assert run.code == 0 and "You left the match." in run.out
+    actions = own_actions(tmp_path)
+    assert len(actions) == 2 and actions[0] == TAKE
+
+
+def test_a_mistyped_key_asks_again(blitz, tmp_path):
+    run = blitz(*PLAY, "--rule", "first_lap_knock=false", input="x 1 k drwa t 4 d")
+    assert run.out.count("Press d, t, h or q.") == 4
+    assert run.out.count("Press 1, 2, 3, h or q.") == 2
+    assert own_actions(tmp_path) == [TAKE]
+
+
+def test_the_hint_is_the_champions_move(blitz, tmp_path):
+    key = re.search(r"the champion would .* \((.)\)\.", blitz(*PLAY[:4], input="dh").out)[1]
+    blitz(*PLAY, input=f"d{key}")
+    data = load_dataset(tmp_path / "match.jsonl")
+    own = data.seats == 0
+    advised = blitz_agents.load("champion", blitz_env.Rules()).act(
+        data.observations[own], data.masks[own]
+    )
+    assert data.actions[own][1] == advised[1]
+
+
+def test_the_opponent_is_the_champion_by_default(blitz):
+    assert re.search(r"champion +\[", blitz("play", "--seed", 1).out)
+
+
+def test_several_agents_set_the_table(blitz):
+    out = blitz("play", "greedy", "random", "--seed", 1).out
+    assert re.search(r"You .*\n  greedy 1 .*\n  random 2 .*\n  Discard", out)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["greedy", "random", "--players", 5], "room for 4 besides you, and 2 agents are named"),
+        (["treshold"], "Did you mean 'threshold'?"),
+        (["greedy", "--players", 17], "players must be a whole number from 2 to 16"),
+        (["greedy", "--seed", -1], "seed must be a whole number"),
+        (["greedy", "--record", __file__], "Will not add records"),
+    ],
+)
+def test_mistakes_are_explained(blitz, arguments, message):
+    run = blitz("play", *arguments)
+    assert (run.code, run.out) == (2, "") and message in run.err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="pexpect needs a Unix terminal")
+@pytest.mark.parametrize("leave", ["q", "\x03", "\x04"], ids=["quit", "ctrl-c", "ctrl-d"])
+def test_a_real_terminal_takes_single_keys_and_is_restored(tmp_path, leave):
+    import termios
+
+    import pexpect
+
+    environment = {**os.environ, "TERM": "xterm-256color", "NO_COLOR": "", "PYTHONUTF8": "1"}
+    command = ["-m", "blitz_cli", *PLAY]
+    child = pexpect.spawn(
+        sys.executable, command, cwd=tmp_path, env=environment, encoding="utf-8", timeout=120
+    )
+
+    def is_as_a_shell_needs():
+        flags = termios.tcgetattr(child.child_fd)[3]
+        return bool(flags & termios.ICANON and flags & termios.ECHO)
+
+    try:
+        child.expect("Your move")
+        assert re.search(r"\x1b\[[\d;]+m ?\w+[♣♦♥♠]", child.before) and not is_as_a_shell_needs()
+        left_arrow = "\x1b[D"
+        for key, answer in [
+            (left_arrow, "Press d, t, k, h or q"),
+            ("K", "any key for the next round"),
+            (" ", "Round 2, lap 1"),
+            ("d", "Discard:"),
+            (leave, "Recorded in match.jsonl"),
+        ]:
+            child.send(key)
+            child.expect(answer)
+        assert "You left the match." in child.before and is_as_a_shell_needs()
+        child.expect(pexpect.EOF)
+        assert "Traceback" not in child.before and child.wait() == 0
+    finally:
+        child.close(force=True)
+    assert own_actions(tmp_path) == [KNOCK, DRAW]
