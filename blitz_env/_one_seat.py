@@ -61,16 +61,15 @@ class OneSeatGames:
         return self.set.games["seats"][:, 0]
 
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
-        if options and options.get("tokens") is not None:
+        if isinstance(options, Mapping) and options.get("tokens") is not None:
             rig = Rig.of({"tokens": options["tokens"]}, self.rules.players)
             if rig and rig.lives and not rig.lives[0]:
                 raise ValueError("Seat 0 is the learner's, so it cannot start out of the match")
-        self.set.start(seed, options)
+        self.set.prepare(seed, options)
         if seed is not None:
             self._seed = int(seed)
             self.opponents.reseed(self._seed)
-        self._shown.clear()
-        self._play_opponents(self.set.rows)
+        self._deal(self.set.rows)
 
     def restart(self, rows: np.ndarray) -> None:
         """Start the next match in these games."""
@@ -79,9 +78,14 @@ class OneSeatGames:
         kernels.prepare_matches(games.games, rows)
         if games.recorder:
             games.recorder.begin(games.games, rows)
-        kernels.deal_rows(games.games, rows)
-        for row in self._shown.keys() & rows.tolist():
-            del self._shown[row]
+        self._deal(rows)
+
+    def _deal(self, rows: np.ndarray) -> None:
+        if self.render_mode:
+            for row in rows.tolist():
+                trial = take_games(self.set.games, slice(row, row + 1))
+                self._shown[row] = _showdowns(trial, kernels.deal_one(trial))
+        kernels.deal_rows(self.set.games, rows)
         self._play_opponents(rows)
 
     def step(
@@ -142,8 +146,12 @@ class OneSeatGames:
 
     def _play_opponents(self, rows: np.ndarray) -> None:
         turn, finished = self.set.games["turn"], self._learners["finished"]
-        while len(rows := rows[(turn[rows] != 0) & ~finished[rows]]):
-            self._play(rows, self.opponents.moves(self.set, rows))
+        try:
+            while len(rows := rows[(turn[rows] != 0) & ~finished[rows]]):
+                self._play(rows, self.opponents.moves(self.set, rows))
+        except BaseException:
+            self.set.started = False  # or the learner's next action would be an opponent's
+            raise
 
     def _play(self, rows: np.ndarray, actions: np.ndarray) -> None:
         if self.render_mode:
@@ -156,8 +164,20 @@ class OneSeatGames:
         """Try each move on a copy, since the real game deals on past its showdown."""
         for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
             trial = take_games(self.set.games, slice(row, row + 1))
-            if kernels.play_one(trial, action) == kernels.ROUND_ENDED:
-                self._shown.setdefault(row, []).append(trial[0])
+            self._shown.setdefault(row, []).extend(
+                _showdowns(trial, kernels.play_one(trial, action))
+            )
+
+
+def _showdowns(trial: np.ndarray, status: int) -> list[Game]:
+    """The round that has just ended in `trial`, if one has, and the next that end as dealt."""
+    shown = []
+    while status == kernels.ROUND_ENDED:
+        shown.append(take_games(trial, slice(None))[0])
+        if not kernels.prepare_one(trial):
+            break
+        status = kernels.deal_one(trial)
+    return shown
 
 
 class OneSeatAdapter:
