@@ -4,5 +4,7 @@ from ._agent import Agent
 from ._evaluate import Evaluation, evaluate
 from ._load import load
 from ._policy import Policy
+from ._sb3 import from_sb3
+from ._search import Advice, Search
 
-__all__ = ["Agent", "Evaluation", "Policy", "evaluate", "load"]
+__all__ = ["Advice", "Agent", "Evaluation", "Policy", "Search", "evaluate", "from_sb3", "load"]

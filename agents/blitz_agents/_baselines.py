@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from blitz_env import Rules
 from blitz_env._engine.state import MAX_PLAYERS
-from blitz_env._rules import blank_games
+from blitz_env._rules import Options, blank_games
 from blitz_env._seeds import derive_key
 from blitz_env._views import as_masks, as_rows, players_of
 
@@ -57,6 +57,6 @@ class Scripted(Agent):
 
 def scratch_games(count: int, rules: Rules, rows: np.ndarray) -> np.ndarray:
     """Records to read observations into: under these house rules, at the table they come from."""
-    games = blank_games(count, rules)
+    games = blank_games(count, rules, Options.of("round"))
     games["rules"]["players"] = players_of(rows.shape[1])
     return games

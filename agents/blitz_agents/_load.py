@@ -13,10 +13,11 @@ from blitz_env._checks import unknown
 from blitz_env._rules import resolve_rules
 from blitz_env._seeds import checked_seed
 
-from . import _policy_file
 from ._agent import Agent, FactoryMade, Outsider
 from ._baselines import GREEDY_PLANS, THRESHOLD_PLANS, Random, Scripted
-from ._policy import Policy
+from ._champion import Champion
+from ._policy import Policy, read_policy
+from ._search import Search
 
 _SB3_PREFIX = "sb3:"
 _IMPORT_PATH = re.compile(r"([^\W\d][\w.]*):([^\W\d]\w*)")
@@ -25,6 +26,8 @@ _BUILT_IN: dict[str, Callable[[Rules, int], Agent]] = {
     "random": lambda rules, seed: Random(seed),
     "greedy": lambda rules, seed: Scripted("greedy-v0", GREEDY_PLANS, rules),
     "threshold": lambda rules, seed: Scripted("threshold-v0", THRESHOLD_PLANS, rules),
+    "search": lambda rules, seed: Search(rules, seed=seed),
+    "champion": lambda rules, seed: Champion(rules, seed),
 }
 
 
@@ -77,19 +80,6 @@ def _make(agent: Any, rules: Rules, seed: int) -> Agent:
         f"{unknown('agent', agent, _BUILT_IN)} An agent can also be a policy file, a run folder, "
         "sb3:model.zip or my_module:factory."
     )
-
-
-def read_policy(path: Path, seed: int = 0) -> Policy:
-    file = path / _policy_file.POLICY_FILE if path.is_dir() else path
-    if not file.is_file():
-        raise ValueError(f"There is no policy file at {file}")
-    arguments = _policy_file.read(file)
-    try:
-        policy = Policy(**arguments, seed=seed)
-    except ValueError as error:
-        raise ValueError(f"{file} is a damaged policy file: {error}") from None
-    policy.name = str(path)
-    return policy
 
 
 def import_function(spec: str) -> Callable[..., Any]:

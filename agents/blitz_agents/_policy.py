@@ -1,6 +1,7 @@
 """A trained network that plays with NumPy alone."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -158,6 +159,19 @@ class Policy(Agent):
                 f"{self.name} reads the cards view of {self.rules.players} players, "
                 f"so it cannot play at a table of {players}"
             )
+
+
+def read_policy(path: Path, seed: int = 0) -> Policy:
+    file = path / _policy_file.POLICY_FILE if path.is_dir() else path
+    if not file.is_file():
+        raise ValueError(f"There is no policy file at {file}")
+    arguments = _policy_file.read(file)
+    try:
+        policy = Policy(**arguments, seed=seed)
+    except ValueError as error:
+        raise ValueError(f"{file} is a damaged policy file: {error}") from None
+    policy.name = str(path)
+    return policy
 
 
 def _numbers(values: ArrayLike) -> np.ndarray:

@@ -10,12 +10,12 @@ _RANKS_ABOVE = (np.arange(BLITZ + 1)[:, None] < RANK_POINTS) @ (1 << np.arange(R
 
 
 @jit
-def _ranks_above(points: int) -> int:
+def ranks_above(points: int) -> int:
     return _RANKS_ABOVE[min(max(points, 0), BLITZ)]
 
 
 @jit
-def _room_made(ranks: int) -> int:
+def room_made(ranks: int) -> int:
     """The total in one suit once there is room in the hand for another card of it."""
     return TOTALS[ranks] - (RANK_POINTS[lowest(ranks)] if count(ranks) >= HAND else 0)
 
@@ -23,7 +23,7 @@ def _room_made(ranks: int) -> int:
 @jit
 def value_with(hand: int, card: int) -> int:
     """The best value that three cards and this one can make."""
-    return max(value(hand), _room_made(ranks_in(hand, card // RANKS)) + RANK_POINTS[card % RANKS])
+    return max(value(hand), room_made(ranks_in(hand, card // RANKS)) + RANK_POINTS[card % RANKS])
 
 
 @jit
@@ -32,10 +32,10 @@ def draw_odds(hand: int, pool: int) -> tuple[float, float, float]:
     now = value(hand)
     gained = helpful = winning = 0
     for suit in range(SUITS):
-        base, ranks = _room_made(ranks_in(hand, suit)), ranks_in(pool, suit)
-        gaining = ranks & _ranks_above(now - base)
+        base, ranks = room_made(ranks_in(hand, suit)), ranks_in(pool, suit)
+        gaining = ranks & ranks_above(now - base)
         gained += TOTALS[gaining] - (now - base) * count(gaining)
         helpful += count(gaining)
-        winning += count(ranks & _ranks_above(BLITZ - base - 1))
+        winning += count(ranks & ranks_above(BLITZ - base - 1))
     share = 1 / max(count(pool), 1)
     return gained * share, helpful * share, winning * share

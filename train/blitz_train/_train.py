@@ -87,7 +87,7 @@ def _flat(config: dict[str, Any]) -> dict[str, Any]:
 def _refuse_if_taken(folder: RunFolder) -> None:
     if folder.is_taken():
         raise ValueError(
-            f"{folder.path} already holds a run. Continue it with --resume, or choose another --out."
+            f"{folder.path} already holds a run. Go on with --resume, or choose another --out."
         )
 
 

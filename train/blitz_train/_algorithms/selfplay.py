@@ -137,7 +137,7 @@ class SelfPlay:
                 peek(table.games, peeks[part])
         experience.peeks[rows] = torch.from_numpy(peeks)
         actions, logits = experience.actions[rows], self.learner.logits(features).cpu().numpy()
-        sample_actions(logits, masks, key, actions, experience.log_probs[rows])
+        sample_actions(logits.T.copy(), masks, key, actions, experience.log_probs[rows])
         for table, part in parts:
             games, rewards, ends = table.step(actions[part])
             experience.credit(part.start + games, rewards, ends)

@@ -41,19 +41,23 @@ class Learner(nn.Module):
         self.optimizer = torch.optim.Adam(self.parameters(), betas=(0.9, 0.99), fused=True)
 
     def _run(self, network: nn.Sequential, values: torch.Tensor) -> torch.Tensor:
-        """Hidden layers in the working precision, and the last in full."""
+        """Hidden layers in the working precision, and the last in full.
+
+        The result is (outputs, N): products and softmaxes are slow along a short last axis.
+        """
         values = values.to(self.device)
         *hidden, last = linear_layers(network)
         for layer in hidden:
             weight, bias = layer.weight.to(self.dtype), layer.bias.to(self.dtype)
             values = nn.functional.linear(values, weight, bias).relu_()
-        return last(values.float())
+        return torch.addmm(last.bias[:, None], last.weight, values.float().T)
 
     def logits(self, features: torch.Tensor) -> torch.Tensor:
+        """Shaped (actions, N)."""
         return self._run(self.actor, features)
 
     def values(self, features: torch.Tensor, peeks: torch.Tensor) -> torch.Tensor:
-        return self._run(self.critic, torch.cat([features, peeks], 1)).squeeze(1)
+        return self._run(self.critic, torch.cat([features, peeks], 1))[0]
 
     def update(
         self, experience: Experience, progress: float, dice: np.random.Generator
@@ -97,8 +101,7 @@ class Learner(nn.Module):
 
         index = torch.from_numpy(rows)
         features = experience.features.index_select(0, index)
-        # Actions along the first axis: softmax over a short last axis does not vectorise.
-        logits = self.logits(features).T.contiguous()
+        logits = self.logits(features)
         illegal = tensor(~experience.masks[rows].T)
         log_probs = logits.masked_fill(illegal, _MASKED_LOGIT).log_softmax(0)
         chosen = log_probs.gather(0, tensor(experience.actions[rows])[None])[0]
