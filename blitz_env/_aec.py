@@ -10,7 +10,7 @@ from pettingzoo import AECEnv
 
 from ._checks import unknown
 from ._engine import kernels
-from ._engine.state import ACTIONS, GAME
+from ._engine.state import ACTIONS, GAME, Phase
 from ._files import PathLike
 from ._games import GameSet, Snapshot
 from ._render import RENDER_METADATA, Renderer
@@ -77,7 +77,7 @@ class BlitzEnv(AECEnv):
             for agent in self.possible_agents
         }
         self.state_space = state_space(rules.players)
-        self.agents = []
+        self.agents: list[str] = []
         self._shown: list[bytes] = []  # the record at the end of each round
 
     @property
@@ -107,7 +107,7 @@ class BlitzEnv(AECEnv):
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
-        self.infos = {agent: {} for agent in self.agents}
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
         self._shown, self._rounds_before_move, self._paid = [], 0, False
         seat = kernels.deal_one(games)
@@ -150,13 +150,15 @@ class BlitzEnv(AECEnv):
         if self.terminations[agent]:
             self._was_dead_step(action)
             return
+        # A forced move ends no round: the one that ended the episode is already listed.
+        forced = self._results_waiting and self._set.games["phase"][0] == Phase.OVER
         seat = self._play(agent, action)
         self._rounds_before_move = len(self._shown)
         self._cumulative_rewards[agent] = 0.0
         if self._paid:
             self.rewards, self._paid = dict.fromkeys(self.agents, 0.0), False
         if seat == kernels.ROUND_ENDED or self._results_waiting:
-            self._settle(round_ended=seat == kernels.ROUND_ENDED)
+            self._settle(round_ended=seat == kernels.ROUND_ENDED and not forced)
         else:
             self.agent_selection = self.possible_agents[seat]
         if self.render_mode == "human":
@@ -166,8 +168,10 @@ class BlitzEnv(AECEnv):
         games = self._set
         if type(action) is not int:
             action = games.whole_action(action)
+        if not 0 <= action < ACTIONS:
+            games.refuse(0, action, games.options.view)
         seat, replaced = kernels.REFUSED, False
-        if not self._compact and 0 <= action < ACTIONS:
+        if not self._compact:
             seat = kernels.play_one(games.games, action)
         if seat == kernels.REFUSED:
             vetted, illegal = games.vet(games.rows, [action])
@@ -187,8 +191,7 @@ class BlitzEnv(AECEnv):
 
     def _settle(self, round_ended: bool) -> None:
         games, players = self._set, len(self.possible_agents)
-        # A forced move ends no round: the one that ended the episode is already listed.
-        if round_ended and self._shown[-1:] != [games.games.tobytes()]:
+        if round_ended:
             self._deal_on()
         rewards, ended = np.empty(players), np.empty(players, np.bool_)
         seat = kernels.collect_one(games.games, rewards, ended)
@@ -215,19 +218,19 @@ class BlitzEnv(AECEnv):
     def snapshot(self) -> Snapshot:
         """Freeze the game, to `restore` here or in a `BatchEnv`."""
         self._set.require_started()
-        return self._set.snapshot(turn_taking=_copy_turn_taking(vars(self)))
+        return self._set.snapshot(turn_taking=_copy_turn_taking(self.__dict__))
 
     def restore(self, snapshot: Snapshot) -> None:
         if isinstance(snapshot, Snapshot) and snapshot._turn_taking is None:
             raise ValueError("A batch's snapshot can only be restored in a BatchEnv")
         self._set.restore(snapshot)
-        vars(self).update(_copy_turn_taking(snapshot._turn_taking))
+        self.__dict__.update(_copy_turn_taking(snapshot._turn_taking))
 
     def clone(self) -> "BlitzEnv":
         """A copy that plays on alike, and apart. It shares only the spaces."""
         twin = copy.copy(self)
         twin._set = self._set.clone()
-        vars(twin).update(_copy_turn_taking(vars(self)))
+        twin.__dict__.update(_copy_turn_taking(self.__dict__))
         return twin
 
     def render(self) -> Any:

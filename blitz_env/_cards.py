@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ._checks import is_whole, one_of
+from ._checks import is_whole, one_of, whole
 from ._engine.cards import ALL_RANKS, DECK, HAND, RANKS, SUITS, TOTALS
-from ._engine.state import FIRST_DISCARD
+from ._engine.state import ACTIONS, FIRST_DISCARD
 from ._rules import THREE_OF_A_KIND_VALUES, Rules
 
 Cards: TypeAlias = str | int | Iterable[str | int]
@@ -42,6 +42,8 @@ def _parse_card(card: object) -> int:
 
 def parse_cards(cards: Cards) -> list[int]:
     """Card numbers from numbers or text (`AS`, `as`, `A♠`, `10h`, `Th`), listed or in a string."""
+    if isinstance(cards, np.ndarray):
+        cards = cards.tolist()
     items = cards if isinstance(cards, Iterable) and not isinstance(cards, str | bytes) else [cards]
     numbers: list[int] = []
     for item in items:
@@ -65,7 +67,7 @@ def card_names(cards: Iterable[int]) -> str:
 
 def action_name(action: int) -> str:
     """A `cards` action in words: `draw`, `take`, `knock` or, say, `discard 10H`."""
-    if 0 <= action < FIRST_DISCARD:
+    if whole("action", action, 0, ACTIONS - 1) < FIRST_DISCARD:
         return MOVE_NAMES[action]
     return f"discard {card_name(action - FIRST_DISCARD)}"
 

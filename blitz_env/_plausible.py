@@ -157,9 +157,10 @@ def possible_dealer(table: Table, rules: Rules) -> int | None:
         raise ValueError(f"Nothing is reshuffled under empty_stock={rules.empty_stock!r}")
     seats = table.seats_in
     first = seats.index(table.to_act)
-    *nearer, last = (seats[first:] + seats[:first])[::-1]
-    if table.dealer is not None:
-        nearer, last = [], table.dealer
+    candidates = (seats[first:] + seats[:first])[::-1]
+    if table.in_play[0] and not table.lap:
+        del candidates[candidates.index(0) + 1 :]  # under these, seat 0 would have played
+    *nearer, last = candidates if table.dealer is None else [table.dealer]
     for dealer in nearer:
         try:
             _check_history(table, rules, dealer)

@@ -127,12 +127,13 @@ class Position:
         return {"observation": observation, "action_mask": mask}
 
     def _table(self) -> Table:
-        return Table(
+        given: dict[str, Any] = {
             **{name: _cards(name, getattr(self, name)) for name in _SHARED_CARDS},
             **{name: _by_seat(name, getattr(self, name), self.players) for name in _SEAT_CARDS},
             **{name: getattr(self, name) for name in (*_SEAT_FLAGS, "lap", "phase")},
-            in_play=[left is not None for left in self.tokens or [0] * self.players],
-        )  # type: ignore[arg-type]
+        }
+        in_play = [left is not None for left in self.tokens or [0] * self.players]
+        return Table(in_play=in_play, **given)
 
     def _encode(self, rules: Rules) -> np.ndarray:
         table = self._table()
