@@ -1,7 +1,8 @@
 """What holds under any rules, at any table, after any moves."""
 
+import tempfile
+
 import numpy as np
-import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
@@ -9,6 +10,10 @@ from hypothesis.configuration import set_hypothesis_home_dir
 import blitz_env
 from blitz_env import IllegalActionError, Rules, actions_from_compact, describe, to_compact
 from tables import KNOCK, RefereedMatch, legal
+
+# Hypothesis writes caches even with no database.
+HOME = tempfile.TemporaryDirectory()
+set_hypothesis_home_dir(HOME.name)
 
 seeded = settings(
     max_examples=40,
@@ -30,11 +35,6 @@ rules = st.builds(
 )
 seeds = st.integers(0, 2**64)
 choices = st.integers(0, 120).flatmap(lambda length: st.binary(min_size=length, max_size=length))
-
-
-@pytest.fixture(autouse=True, scope="module")
-def keep_hypothesis_files_out_of_the_project(tmp_path_factory):
-    set_hypothesis_home_dir(tmp_path_factory.mktemp("hypothesis"))
 
 
 def choose(actions, choice):
