@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 import warnings
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ import pytest
 # Set before Numba or a maths library is imported. Subprocesses inherit them.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# A shell's background jobs ignore Ctrl-C, and so would the programs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @dataclass

@@ -6,5 +6,17 @@ from ._load import load
 from ._policy import Policy
 from ._sb3 import from_sb3
 from ._search import Advice, Search
+from ._tournament import Tournament, tournament
 
-__all__ = ["Advice", "Agent", "Evaluation", "Policy", "Search", "evaluate", "from_sb3", "load"]
+__all__ = [
+    "Advice",
+    "Agent",
+    "Evaluation",
+    "Policy",
+    "Search",
+    "Tournament",
+    "evaluate",
+    "from_sb3",
+    "load",
+    "tournament",
+]

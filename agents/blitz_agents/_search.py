@@ -15,11 +15,11 @@ from blitz_env._views import as_masks, as_rows
 from ._agent import Agent
 from ._baselines import THRESHOLD_PLANS, scratch_games
 from ._kernels.search import CHAIN, WEIGHING, weigh_moves
+from ._statistics import Z, t_quantile
 
 DEFAULT_BUDGET = 60_000
 MAX_BUDGET = 10**9
 _ADVICE_CHAINS = 40
-_T_95 = 2.023  # Student's t for that many chains
 
 
 @dataclass(frozen=True)
@@ -47,19 +47,21 @@ class Search(Agent):
         self._seed, self._calls = seed, 0
 
     def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
-        return self._weigh(observations, masks, cuts=True)["best"].copy()
+        return self._weigh(observations, masks, self.budget, cuts=True)["best"].copy()
 
     def advise(self, observation: Mapping[str, ArrayLike]) -> list[Advice]:
-        """Every legal move for one PettingZoo observation, best first. Spends 40 budgets."""
+        """Every legal move for one PettingZoo observation, best first."""
         row, mask = (np.asarray(observation[key]) for key in ("observation", "action_mask"))
         actions = np.flatnonzero(mask).tolist()
         if len(actions) <= 1:
             raise ValueError("This seat has no choice to make")
         rows, masks = (np.tile(part, (_ADVICE_CHAINS, 1)) for part in (row, mask))
-        chains = self._weigh(rows, masks, cuts=False)
+        chains = self._weigh(rows, masks, -(-self.budget // _ADVICE_CHAINS), cuts=False)
         losses = chains["lives_lost"] / chains["worlds"][:, None]
         # Guesses within a chain depend on each other, so the interval is taken between chains.
-        errors = _T_95 * losses.std(0, ddof=1) / np.sqrt(_ADVICE_CHAINS)
+        errors = t_quantile(_ADVICE_CHAINS - 1) * losses.std(0, ddof=1) / np.sqrt(_ADVICE_CHAINS)
+        # Play-outs that all agree may still have missed a rare outcome.
+        errors = np.maximum(errors, Z**2 / chains["worlds"].sum())
         advice = [
             Advice(action, action_name(action), mean, (max(mean - error, 0.0), mean + error))
             for action, mean, error in zip(
@@ -69,17 +71,19 @@ class Search(Agent):
         rewards = dict(zip(actions, chains["reward"].sum(0), strict=False))
         return sorted(advice, key=lambda each: (each.lives_lost, -rewards[each.action]))
 
-    def _weigh(self, observations: ArrayLike, masks: ArrayLike, cuts: bool) -> np.ndarray:
+    def _weigh(
+        self, observations: ArrayLike, masks: ArrayLike, budget: int, cuts: bool
+    ) -> np.ndarray:
         rows = as_rows(observations)
         legal, out = as_masks(masks, len(rows)), np.zeros(len(rows), WEIGHING)
         scratch, chain = scratch_games(2, self.rules, rows), np.zeros(1, CHAIN)
         self._calls += 1
         # A few rows a call, since compiled code cannot be interrupted.
-        at_once = max(1, 100 * DEFAULT_BUDGET // self.budget)
+        at_once = max(1, 100 * DEFAULT_BUDGET // budget)
         for start in range(0, len(rows), at_once):
             part, key = slice(start, start + at_once), derive_key(self._seed, self._calls, start)
             if not weigh_moves(
-                rows[part], legal[part], scratch, chain, THRESHOLD_PLANS, key, self.budget, cuts,
+                rows[part], legal[part], scratch, chain, THRESHOLD_PLANS, key, budget, cuts,
                 out[part],
             ):  # fmt: skip
                 raise ValueError("An observation and its mask are no position under these rules")

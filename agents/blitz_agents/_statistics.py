@@ -1,19 +1,56 @@
-"""Intervals for win rates that were measured on shared deals."""
+"""95% intervals for win rates that were measured on shared deals.
+
+`benchmarks/coverage.py` measures how often they hold the truth, and chose the constant here.
+"""
 
 import math
 
 import numpy as np
 
-_Z = 1.959964
+Z = 1.959964
+_UNSEEN_SETS = 0.8  # for sets of one match, 1 is Clopper-Pearson's interval and 0.5 is Jeffreys'
+_SMALL_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
+
+
+def t_quantile(freedom: int) -> float:
+    """The 97.5% point of Student's t: from a table, then by its Cornish-Fisher series."""
+    terms = (Z**3 + Z) / 4, (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96, 2.7
+    return _SMALL_T.get(freedom, Z + sum(t / freedom**n for n, t in enumerate(terms, 1)))
 
 
 def win_interval(set_wins: np.ndarray, players: int) -> tuple[float, float]:
-    """A 95% interval for a win rate, from the wins in each set of `players` matches."""
-    sets = len(set_wins)
-    rate = float(set_wins.mean()) / players
-    spread = float(((set_wins - set_wins.mean()) ** 2).sum())
-    design_effect = (spread + 2) / ((sets - 1) * players * rate * (1 - rate) + 2)
-    trials = sets * players / design_effect
-    centre = (rate * trials + _Z**2 / 2) / (trials + _Z**2)
-    half = _Z * math.sqrt(centre * (1 - centre) / (trials + _Z**2))
-    return max(centre - half, 0.0), min(centre + half, 1.0)
+    """An interval for a win rate, from the wins in each set of `players` matches.
+
+    Matches in a set share their deals, so only the sets are taken to be independent.
+    """
+    counts = np.bincount(set_wins, minlength=players + 1)
+    return 1 - _upper_limit(counts[::-1]), _upper_limit(counts)
+
+
+def _upper_limit(counts: np.ndarray) -> float:
+    """The 97.5% point of the Bayesian bootstrap, had a very good set been seen as well.
+
+    `counts[n]` sets had n wins. The added set keeps the width above zero when all are alike.
+    """
+    players = len(counts) - 1
+    rates = np.arange(players + 1) / players
+    if counts[-1] == counts.sum():
+        return 1.0
+    reach = np.average(rates, weights=counts) + (1 + math.sqrt(players - 1)) / players
+    very_good = min(max(reach, rates[counts > 0].max()), 1.0)
+    rates, weights = np.append(rates, very_good), np.append(counts, _UNSEEN_SETS)
+    mean = float(np.average(rates, weights=weights))
+    variance = float(np.average((rates - mean) ** 2, weights=weights)) / (weights.sum() + 1)
+    trials = mean * (1 - mean) / variance - 1
+    return max(_beta_quantile(mean * trials, (1 - mean) * trials), mean)
+
+
+def _beta_quantile(a: float, b: float) -> float:
+    """The 97.5% point of Beta(a, b), by Paulson's cube-root approximation to F."""
+    top, bottom = 1 / (9 * a), 1 / (9 * b)
+    divisor = (1 - bottom) ** 2 - Z**2 * bottom
+    if divisor <= 0:
+        return 1.0
+    spread = Z * math.sqrt(top * divisor + bottom * (1 - top) ** 2)
+    ratio = (((1 - top) * (1 - bottom) + spread) / divisor) ** 3
+    return float(a * ratio / (a * ratio + b))

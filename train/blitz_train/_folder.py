@@ -87,6 +87,7 @@ class RunFolder:
         self.plot = path / "curve.png"
         self.logs = path / "tensorboard"
         self.sb3_model = path / "model.zip"
+        self.exploit = path / "exploit.json"
 
     def is_taken(self) -> bool:
         """Whether a new run here would overwrite something."""

@@ -47,18 +47,28 @@ def prefixed(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndar
 
 
 def save_learner(network: nn.Module, optimizer: torch.optim.Optimizer) -> dict[str, np.ndarray]:
-    arrays = {f"network.{name}": _array(value) for name, value in network.state_dict().items()}
-    for index, state in optimizer.state_dict()["state"].items():
-        arrays |= {f"optimizer.{index}.{name}": _array(value) for name, value in state.items()}
-    return arrays
+    weights = {name: _array(value) for name, value in network.state_dict().items()}
+    return prefixed("network", weights) | prefixed("optimizer", save_optimizer(optimizer))
 
 
 def load_learner(
     network: nn.Module, optimizer: torch.optim.Optimizer, arrays: Mapping[str, np.ndarray]
 ) -> None:
     network.load_state_dict({k: torch.tensor(v) for k, v in under("network", arrays).items()})
+    load_optimizer(optimizer, under("optimizer", arrays))
+
+
+def save_optimizer(optimizer: torch.optim.Optimizer) -> dict[str, np.ndarray]:
+    return {
+        f"{index}.{name}": _array(value)
+        for index, state in optimizer.state_dict()["state"].items()
+        for name, value in state.items()
+    }
+
+
+def load_optimizer(optimizer: torch.optim.Optimizer, arrays: Mapping[str, np.ndarray]) -> None:
     state: dict[int, dict[str, torch.Tensor]] = {}
-    for name, array in under("optimizer", arrays).items():
+    for name, array in arrays.items():
         index, _, key = name.partition(".")
         state.setdefault(int(index), {})[key] = torch.tensor(array)
     optimizer.load_state_dict(optimizer.state_dict() | {"state": state})

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
@@ -19,9 +20,9 @@ from .._selfplay.learner import Learner
 from .._selfplay.settings import Settings
 from .._selfplay.tables import SelfPlayTable, Table, VersusTable
 from .._settings import make_settings
-from .._torch import load_learner, prefixed, save_learner, to_policy, under, using_threads
+from .._torch import prefixed, to_policy, under, using_threads
 
-STEPS = 16_000_000
+STEPS = 10_000_000
 
 
 def check(settings: Settings, rules: Rules) -> None:
@@ -36,8 +37,13 @@ def check(settings: Settings, rules: Rules) -> None:
 
 def train(run: Run) -> Policy:
     settings = make_settings(Settings, run.options)
-    with using_threads(settings.threads):
-        trainer = SelfPlay(run, settings)
+    # Actor and critic learn side by side, unless PyTorch is held to one thread, as in a job.
+    workers = min(torch.get_num_threads(), 2)
+    pool = ThreadPoolExecutor(
+        workers, initializer=torch.set_num_threads, initargs=(settings.threads,)
+    )
+    with using_threads(settings.threads), pool:
+        trainer = SelfPlay(run, settings, pool)
         if run.checkpoint:
             trainer.load(run.checkpoint)
         steps = run.steps_done
@@ -76,11 +82,13 @@ def _starting_policy(settings: Settings, rules: Rules) -> Policy | None:
 
 
 class SelfPlay:
-    def __init__(self, run: Run, settings: Settings) -> None:
+    def __init__(self, run: Run, settings: Settings, pool: ThreadPoolExecutor) -> None:
         self.settings, self.rules = settings, run.rules
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(derive_seed(run.seed, "weights"))
-            self.learner = Learner(settings, run.device, _starting_policy(settings, run.rules))
+            self.learner = Learner(
+                settings, run.device, _starting_policy(settings, run.rules), pool
+            )
         self.snapshots: list[Policy] = []
         self.tables: list[Table] = []
         self.snapshot_tables: list[VersusTable] = []
@@ -112,7 +120,7 @@ class SelfPlay:
 
     def policy(self) -> Policy:
         deterministic = self.settings.deterministic
-        return to_policy(self.learner.actor, rules=self.rules, deterministic=deterministic)
+        return to_policy(self.learner.actor.layers, rules=self.rules, deterministic=deterministic)
 
     def seat_opponents(self, progress: float, seed: int, dice: np.random.Generator) -> None:
         if self.snapshot_tables and len(self.snapshots) <= progress * self.settings.snapshots:
@@ -136,14 +144,17 @@ class SelfPlay:
             if self.settings.critic_peeks:
                 peek(table.games, peeks[part])
         experience.peeks[rows] = torch.from_numpy(peeks)
-        actions, logits = experience.actions[rows], self.learner.logits(features).cpu().numpy()
+        actions, logits = (
+            experience.actions[rows],
+            self.learner.actor(features).cpu().numpy(),
+        )
         sample_actions(logits.T.copy(), masks, key, actions, experience.log_probs[rows])
         for table, part in parts:
             games, rewards, ends = table.step(actions[part])
             experience.credit(part.start + games, rewards, ends)
 
     def save(self) -> dict[str, np.ndarray]:
-        arrays = save_learner(self.learner, self.learner.optimizer)
+        arrays = self.learner.save()
         arrays |= prefixed("experience", self.experience.save())
         for index, table in enumerate(self.tables):
             arrays |= prefixed(f"table.{index}", table.save())
@@ -153,7 +164,7 @@ class SelfPlay:
         return arrays
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> None:
-        load_learner(self.learner, self.learner.optimizer, arrays)
+        self.learner.load(arrays)
         self.experience.load(under("experience", arrays))
         for index, table in enumerate(self.tables):
             table.load(under(f"table.{index}", arrays))

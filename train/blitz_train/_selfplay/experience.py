@@ -32,8 +32,8 @@ class Experience:
     def __init__(self, games: int, rollout: int, players: int, dtype: torch.dtype) -> None:
         room = games * (rollout + players)
         self.size = 0
-        self.features = torch.zeros(room, COMPACT_WIDTH, dtype=dtype)
-        self.peeks = torch.zeros(room, PEEK_WIDTH, dtype=dtype)
+        self.inputs = torch.zeros(room, COMPACT_WIDTH + PEEK_WIDTH, dtype=dtype)  # the critic's
+        self.features, self.peeks = self.inputs[:, :COMPACT_WIDTH], self.inputs[:, COMPACT_WIDTH:]
         self.masks = np.zeros((room, COMPACT_ACTIONS), np.bool_)
         self.actions = np.zeros(room, np.int64)
         self.log_probs = np.zeros(room, np.float32)
@@ -90,5 +90,5 @@ class Experience:
             column[: self.size] = torch.tensor(arrays[name]) if tensor else arrays[name]
 
     def _columns(self) -> dict[str, Any]:
-        names = ("features", "peeks", "masks", "actions", "log_probs", "rewards", "successors")
+        names = ("inputs", "masks", "actions", "log_probs", "rewards", "successors")
         return {name: getattr(self, name) for name in names}

@@ -1,0 +1,104 @@
+"""Algorithms × table sizes × seeds, on one budget and the same deals."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from blitz_agents._jobs import Runner, open_runner
+from blitz_agents._jobs.job import inside_job
+from blitz_env._checks import require
+from blitz_env._files import PathLike
+
+from .._folder import locked
+from .cross_play import play_cross
+from .store import Store
+from .suite import OPPONENTS, Suite, Trial, find_suite, read_suite
+from .summary import Row, summarise
+from .trial import trial_job
+
+_RUNS = Path("runs")
+
+
+@dataclass(frozen=True)
+class BenchmarkResult:
+    folder: Path
+    report: Path
+    summary: list[Row]  # the rows of summary.csv
+    failures: list[Row]  # each with algorithm, players, seed and error
+
+
+def benchmark(
+    suite: PathLike | Mapping[str, Any],
+    *,
+    out: PathLike | None = None,
+    ray: str | None = None,
+    workers: int | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> BenchmarkResult:
+    """Run a suite and write its report, as `blitz benchmark` does.
+
+    `suite` is "quick", "full", a TOML file, or a dict with such a file's keys. Runs that are
+    finished in `out` are kept. `progress` is called with a line of text as each one ends.
+    """
+    if inside_job():
+        raise ValueError(
+            "A job cannot start a benchmark. If your algorithm's module starts one when it is "
+            'imported, put that call under `if __name__ == "__main__":`.'
+        )
+    for module in ("torch", "tensorboard", "matplotlib"):
+        require(module, "train")
+    from .report import write_results
+
+    checked, say = read_suite(suite), progress or (lambda line: None)
+    name = "suite" if isinstance(suite, Mapping) else find_suite(suite).stem
+    store = Store(_RUNS / f"benchmark-{name}" if out is None else Path(out).expanduser())
+    if store.path.exists() and not store.path.is_dir():
+        raise ValueError(f"{store.path} is a file, and a benchmark needs a folder")
+
+    with open_runner(ray, workers) as runner, locked(store.path):
+        store.claim(checked)
+        failures = _train(checked, store, runner, say)
+        finished = [(t, record) for t in checked.trials() if (record := store.read_record(t))]
+        with_policy = [trial for trial, record in finished if record["has_policy"]]
+        cells, failed_pairings = play_cross(checked, store, with_policy, runner, say)
+        runs = [_describe(trial) | record for trial, record in finished]
+        results = summarise(checked, runs, cells, failures + failed_pairings)
+        write_results(results, store)
+    return BenchmarkResult(store.path, store.report, results["summary"], results["failures"])
+
+
+def _describe(trial: Trial) -> Row:
+    where = {"algorithm": trial.label, "players": trial.players, "seed": trial.seed}
+    return where | {"folder": f"runs/{trial.key}"}
+
+
+def _train(suite: Suite, store: Store, runner: Runner, say: Callable[[str], None]) -> list[Row]:
+    """Make the runs that are not finished, and return those that fail.
+
+    One that was cut off starts again, so that a score depends on the suite alone.
+    """
+    trials = suite.trials()
+    due = [trial for trial in trials if not store.read_record(trial)]
+    kept = len(trials) - len(due)
+    say(f"{len(trials):,} runs in {store.path}" + f", of which {kept:,} are finished" * bool(kept))
+    for trial in due:
+        store.clear(trial)
+    jobs = [
+        trial_job(suite, trial, store.folder(trial).absolute() if runner.shares_disk else None)
+        for trial in due
+    ]
+    errors = {}
+    for count, (index, outcome) in enumerate(runner.run(jobs), kept + 1):
+        trial = due[index]
+        if outcome.error:
+            errors[index] = outcome.error
+            store.write_failure(trial, outcome.details or outcome.error)
+            news = f"FAILED. {outcome.error}"
+        else:
+            record, policy = outcome.value
+            store.write_record(trial, record, policy)
+            news = f"{record['scores'][OPPONENTS[0]]['win_rate']:.1%} against {OPPONENTS[0]}"
+        title = f"{trial.label}, {trial.players} players, seed {trial.seed}"
+        say(f"[{count}/{len(trials)}] {title}: {news}")
+    return [_describe(due[index]) | {"error": errors[index]} for index in sorted(errors)]

@@ -1,0 +1,194 @@
+"""The report's text. Whatever a user chose goes through `literal`."""
+
+import html
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from statistics import fmean
+from typing import Any
+
+from blitz_env._checks import printable
+
+from .suite import OPPONENTS
+from .summary import Row, select
+
+_MARKUP = re.compile(r"[\\`*\[\]|~$@#:!{}]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.", re.IGNORECASE)
+_ENOUGH_SEEDS = 5
+_BUDGET_SLACK = 0.05
+_LONGEST_ERROR = 300
+
+Results = dict[str, Any]
+
+
+def literal(text: object) -> str:
+    escaped = _MARKUP.sub(lambda found: f"\\{found[0]}", printable(str(text)))
+    return html.escape(escaped, quote=False)
+
+
+def write_report(results: Results) -> str:
+    parts = [*_introduction(results), *_failures(results)]
+    for players in results["suite"]["players"]:
+        parts += _table_size(results, players)
+    return "\n\n".join([*parts, *_settings(results), *_machines(results)]) + "\n"
+
+
+def _table(headings: list[str], rows: Iterable[Iterable[object]], align: str = "--:") -> str:
+    lines = [headings, ["---", *[align] * (len(headings) - 1)], *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def score_text(row: Row) -> str:
+    mark = " †" * (row["interval_over"] == "deals")
+    return f"{row['iqm']:.1%} ({100 * row['low']:.1f}–{100 * row['high']:.1f}){mark}"
+
+
+def _figure(name: str, players: int, caption: str) -> str:
+    path = f"figures/{name}-{players}p"
+    return f"![{name}, {players} players]({path}.png)\n\n{caption} [PDF]({path}.pdf)"
+
+
+def _introduction(results: Results) -> Iterator[str]:
+    suite = results["suite"]
+    yield "# Blitz benchmark"
+    yield (
+        f"Each run had a budget of {suite['steps']:,} steps. Its final agent played "
+        f"{suite['matches']:,} matches against each baseline, from every seat, on deals that are "
+        "the same for all runs and that training never saw. A score is the interquartile mean "
+        "over seeds of the share of matches won, with its 95% bootstrap interval."
+    )
+    if any(row["seeds"] < _ENOUGH_SEEDS for row in results["summary"]):
+        yield (
+            f"**Some scores rest on fewer than {_ENOUGH_SEEDS} seeds. "
+            "Their intervals hold the truth less often than 95%.**"
+        )
+    if select(results["summary"] + results["cross_play"], interval_over="deals"):
+        yield "† One seed, or all scored alike: the interval is that of one run, over its deals."
+
+
+def _failures(results: Results) -> Iterator[str]:
+    if results["failures"]:
+        yield "## Failures"
+        yield (
+            "These are in no score. A failed run's folder has the details in `error.txt`, and the "
+            "same command tries it again."
+        )
+        rows = (
+            (literal(r["algorithm"]), r["players"], r["seed"], literal(r["error"][:_LONGEST_ERROR]))
+            for r in results["failures"]
+        )
+        yield _table(["algorithm", "players", "seed", "error"], rows, "---")
+
+
+def _table_size(results: Results, players: int) -> Iterator[str]:
+    yield f"## {players} players"
+    summary = select(results["summary"], players=players)
+    names = list(dict.fromkeys(row["algorithm"] for row in summary))
+    if not names:
+        yield "No run finished."
+        return
+    runs = {name: select(results["runs"], players=players, algorithm=name) for name in names}
+    yield f"The fair share is {1 / players:.1%}."
+    opponents = [f"against {score['opponent']}" for score in runs[names[0]][0]["scores"].values()]
+    rows = (
+        (
+            literal(name),
+            *map(score_text, select(summary, algorithm=name)),
+            len(runs[name]),
+            f"{fmean(run['steps'] for run in runs[name]):,.0f}",
+            f"{fmean(run['seconds'] for run in runs[name]):,.1f}",
+        )
+        for name in names
+    )
+    yield _table(["algorithm", *opponents, "seeds", "mean steps", "mean seconds"], rows)
+    for name in names:
+        ratios = [run["steps"] / results["suite"]["steps"] for run in runs[name]]
+        if abs((worst := max(ratios, key=lambda ratio: abs(ratio - 1))) - 1) > _BUDGET_SLACK:
+            yield f"Mind the budget: a run of {literal(name)} took {worst:.0%} of its steps."
+    yield _figure(
+        "scores",
+        players,
+        "Interquartile means (black), their intervals (bars), each seed (marks) and the fair "
+        "share (dashed).",
+    )
+    yield _figure(
+        "curves",
+        players,
+        f"Interquartile means and intervals, from {results['suite']['curve_matches']:,} matches "
+        "a point and seed. Seconds are the mean over seeds, and leave out evaluation.",
+    )
+    if len(names) > 1:
+        yield from _comparisons(select(results["comparisons"], players=players))
+    yield from _cross_play(results, players, runs)
+
+
+def _square(rows: list[Row], text: Callable[[Row], str]) -> str:
+    names = list(dict.fromkeys(row["algorithm"] for row in rows))
+    cells = {(row["algorithm"], row["opponent"]): text(row) for row in rows}
+    lines = ([literal(a), *(cells.get((a, b), "") for b in names)] for a in names)
+    return _table(["", *map(literal, names)], lines)
+
+
+def _comparisons(rows: list[Row]) -> Iterator[str]:
+    yield "### The chance that one algorithm beats another"
+    yield (
+        f"How often a run of the row scores more against {OPPONENTS[0]} than a run of the column. "
+        "Where the 95% interval holds 50%, these seeds cannot tell the two apart (≈)."
+    )
+
+    def text(row: Row) -> str:
+        even = "≈" * (row["low"] <= 0.5 <= row["high"])
+        return f"{even}{row['chance']:.0%} ({100 * row['low']:.0f}–{100 * row['high']:.0f})"
+
+    yield _square(rows, text)
+
+
+def _cross_play(results: Results, players: int, runs: dict[str, list[Row]]) -> Iterator[str]:
+    yield "### Cross-play"
+    if rows := select(results["cross_play"], players=players):
+        against = "the column" if players == 2 else f"{players - 1} copies of the column"
+        yield (
+            f"Matches won by the row against {against}. Each run meets one run of the other "
+            f"algorithm, for {results['suite']['cross_play_matches']:,} matches."
+        )
+        yield _square(rows, score_text)
+        yield _figure("cross-play", players, "The same table.")
+    else:
+        yield "There is none, since it needs the policies of two algorithms."
+    for name, group in runs.items():
+        if missing := sum(not run["has_policy"] for run in group):
+            yield (
+                f"Not in the cross-play: {literal(name)}, in {missing} of {len(group)} runs. Its "
+                "agent is no `blitz_agents.Policy`, so it has no file and cannot leave its job. "
+                "It was scored there against the baselines."
+            )
+
+
+def _pairs(values: dict[str, Any]) -> str:
+    pairs = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items())
+    return literal(", ".join(pairs))
+
+
+def _settings(results: Results) -> Iterator[str]:
+    shared = dict(results["suite"])
+    algorithms, rules = shared.pop("algorithms"), shared.pop("rules")
+    yield "## Settings"
+    yield f"Suite: {_pairs(shared)}. Its deals are those of `--seed {results['scoring_seed']}`."
+    yield f"Rules: {_pairs(rules)}."
+    rows = (
+        (*(literal(each[key]) for key in ("label", "algo", "device")), _pairs(each["options"]))
+        for each in algorithms
+    )
+    yield _table(["label", "algorithm", "device", "settings"], rows, "---")
+
+
+def _machines(results: Results) -> Iterator[str]:
+    def describe(machine: Row) -> tuple[str, str]:
+        hardware = f"{machine['processor']}, {machine['cores']} cores, {machine['system']}"
+        versions = ", ".join(f"{name} {number}" for name, number in machine["versions"].items())
+        return literal(hardware), literal(versions)
+
+    if machines := Counter(describe(run["machine"]) for run in results["runs"]):
+        yield "## Hardware and versions"
+        rows = ((*machine, count) for machine, count in machines.items())
+        yield _table(["hardware", "versions", "runs"], rows, "---")

@@ -1,0 +1,185 @@
+"""What a benchmark is to run: a suite as it is typed, checked before anything starts."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from blitz_agents._evaluate import MAX_MATCHES
+from blitz_env import Rules
+from blitz_env._checks import printable, unknown
+from blitz_env._engine.state import MAX_PLAYERS
+from blitz_env._files import PathLike, check_version
+from blitz_env._rules import RULE_NAMES, rules_from_file
+from blitz_env._seeds import derive_small_seed
+
+from .._algorithms import BUILT_IN
+from .._plan import MAX_STEPS, make_plan, merge, read_toml, tidy_keys
+from .._settings import make_settings, setting, setting_names
+
+OPPONENTS = ("threshold", "greedy")  # the curves and the ranking use the first
+MAX_ALGORITHMS, MAX_SEEDS, MAX_LABEL = 32, 100, 100
+_VERSION = 1
+_SHIPPED = {path.stem: path for path in sorted((Path(__file__).parent / "suites").glob("*.toml"))}
+
+
+@dataclass(frozen=True)
+class Shared:
+    """The settings that all algorithms get alike."""
+
+    steps: int = setting(1_000_000, 1, MAX_STEPS)
+    players: tuple[int, ...] = setting((2,), 2, MAX_PLAYERS)
+    seeds: tuple[int, ...] = setting((0, 1, 2, 3, 4), 0, 2**63 - 1)
+    matches: int = setting(4000, 1, MAX_MATCHES)
+    cross_play_matches: int = setting(1000, 1, MAX_MATCHES)
+    curve_points: int = setting(10, 1, 1000)
+    curve_matches: int = setting(500, 1, MAX_MATCHES)
+    deal_seed: int = setting(0)
+
+
+_NOT_PER_ALGORITHM = (
+    *setting_names(Shared), *RULE_NAMES, "rules", "seed", "against", "eval_matches"
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One training run of a suite."""
+
+    key: str  # its folder's name, which holds nothing that a user chose
+    label: str
+    players: int
+    seed: int
+    config: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Suite:
+    shared: Shared
+    rules: Rules  # but for the table size
+    algorithms: dict[str, dict[str, Any]]  # by label: algo, device and options, defaults filled in
+
+    @property
+    def scoring_seed(self) -> int:
+        """Not one that an algorithm which evaluates itself would happen to use."""
+        return derive_small_seed(self.shared.deal_seed, "benchmark scores")
+
+    def rules_for(self, players: int) -> Rules:
+        return dataclasses.replace(self.rules, players=players)
+
+    def trials(self) -> list[Trial]:
+        """Seed by seed, so that a change in the machine's load falls on all algorithms alike."""
+        trials = []
+        for seed in self.shared.seeds:
+            for players in self.shared.players:
+                for number, (label, own) in enumerate(self.algorithms.items(), 1):
+                    kind = own["algo"] if own["algo"] in BUILT_IN else "own"
+                    key = f"{number:02}-{kind}-{players}p-seed{seed}"
+                    config = own | _common(self.shared, self.rules_for(players)) | {"seed": seed}
+                    trials.append(Trial(key, label, players, seed, config))
+        return trials
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, in the shape of a suite file."""
+        rules = {name: getattr(self.rules, name) for name in RULE_NAMES if name != "players"}
+        algorithms = [{"label": label, **own} for label, own in self.algorithms.items()]
+        content = dataclasses.asdict(self.shared) | {"rules": rules, "algorithms": algorithms}
+        return dict(json.loads(json.dumps(content)))
+
+
+def _common(shared: Shared, rules: Rules) -> dict[str, Any]:
+    return {
+        "rules": dataclasses.asdict(rules),
+        "steps": shared.steps,
+        "against": OPPONENTS[0],
+        "curve_points": shared.curve_points,
+        "curve_matches": shared.curve_matches,
+        "eval_matches": 0,
+    }
+
+
+def find_suite(name: PathLike) -> Path:
+    text = os.fspath(name)
+    if isinstance(name, str) and text.strip().lower() in _SHIPPED:
+        return _SHIPPED[text.strip().lower()]
+    path = Path(text).expanduser()
+    if path.is_file():
+        return path
+    if path.suffix or len(path.parts) > 1:
+        raise ValueError(f"There is no suite file at {path}")
+    raise ValueError(f"{unknown('suite', text, _SHIPPED)} A suite can also be a TOML file.")
+
+
+def read_suite(source: PathLike | Mapping[str, Any]) -> Suite:
+    given = source if isinstance(source, Mapping) else read_toml(find_suite(source))
+    table = tidy_keys(given, "A suite")
+    check_version("The suite", table.pop("version", _VERSION), _VERSION)
+    known = (*setting_names(Shared), "algorithms", "rules")
+    for key in table:
+        if key in RULE_NAMES and key not in known:
+            raise ValueError(f"{key} is a house rule, and goes under [rules]")
+        if key not in known:
+            raise ValueError(unknown("suite key", key, known))
+    house_rules = merge({"rules": table.pop("rules", {})})["rules"]
+    if "players" in house_rules:
+        raise ValueError("Table sizes go at the top of a suite, like players = [2, 4]")
+    rules, entries = rules_from_file(house_rules), table.pop("algorithms", [])
+    if "seeds" in table and not isinstance(table["seeds"], list | tuple | range):
+        raise ValueError(f"seeds must be a list, like [0, 1, 2], not {table['seeds']!r}")
+    table = {key: list(each) if isinstance(each, range) else each for key, each in table.items()}
+    shared = make_settings(Shared, table)
+    for name, values, most in (
+        ("players", shared.players, MAX_PLAYERS - 1),
+        ("seeds", shared.seeds, MAX_SEEDS),
+    ):
+        if not 1 <= len(values) <= most or len(set(values)) < len(values):
+            raise ValueError(f"{name} must list 1 to {most} numbers, each once")
+    if not isinstance(entries, list | tuple) or not 1 <= len(entries) <= MAX_ALGORITHMS:
+        raise ValueError(
+            f"A suite needs a list of 1 to {MAX_ALGORITHMS} algorithms, like algorithms = "
+            '["selfplay", "dmc"], or a table [[algorithms]] for each'
+        )
+    algorithms: dict[str, dict[str, Any]] = {}
+    for number, entry in enumerate(entries, 1):
+        try:
+            label, own = _read_algorithm(entry, shared, rules)
+        except ValueError as error:
+            raise ValueError(f"Algorithm {number} of the suite: {error}") from error
+        if label in algorithms:
+            raise ValueError(f"Two algorithms are called {label!r}. Give each its own label.")
+        algorithms[label] = own
+    return Suite(shared, rules, algorithms)
+
+
+def _read_algorithm(entry: Any, shared: Shared, rules: Rules) -> tuple[str, dict[str, Any]]:
+    bare = isinstance(entry, str) or callable(entry)
+    own = tidy_keys({"algo": entry} if bare else entry, "An algorithm that is not a name")
+    if "algo" not in own:
+        raise ValueError(f'It needs a key like algo = "selfplay", and has only {list(own)}')
+    if callable(own["algo"]):
+        own["algo"] = _import_path(own["algo"])
+    for key in own:
+        if key in _NOT_PER_ALGORITHM:
+            raise ValueError(
+                f"{key} is the same for all algorithms. A suite's own keys go above its tables."
+            )
+        if "'label'" in (message := unknown("setting", key, ["label"])) and key != "label":
+            raise ValueError(message)
+    label = own.pop("label", None)
+    for players in shared.players:
+        common = _common(shared, dataclasses.replace(rules, players=players))
+        config = make_plan(own, common).to_dict()
+    label = config["algo"] if label is None else label
+    if not isinstance(label, str) or not 1 <= len(printable(label).strip()) <= MAX_LABEL:
+        raise ValueError(f"A label is text of 1 to {MAX_LABEL} characters, not {label!r}")
+    return printable(label).strip(), {key: config[key] for key in ("algo", "device", "options")}
+
+
+def _import_path(function: Any) -> str:
+    name = getattr(function, "__qualname__", "")
+    if not name.isidentifier():
+        raise ValueError(f"{function!r} must be a function at the top level of its module")
+    return f"{function.__module__}:{name}"

@@ -1,0 +1,127 @@
+"""The job that trains one agent and scores it, wherever it runs."""
+
+import contextlib
+import dataclasses
+import functools
+import random
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from blitz_agents import Policy, evaluate
+from blitz_agents._jobs.job import Job
+from blitz_agents._load import import_function
+from blitz_agents._policy_file import POLICY_FILE
+from blitz_env._checks import require
+from blitz_env._seeds import derive_small_seed
+
+from .._train import execute, open_run
+from .machine import describe_machine
+from .suite import OPPONENTS, Suite, Trial
+
+_MAIN, _SB3 = "__main__", "sb3:"
+
+
+@dataclass(frozen=True)
+class Luggage:
+    """What a run's settings name, and the process that runs it may not have."""
+
+    files: dict[str, tuple[str, bytes]]  # by the text that names it: a file's name and content
+    functions: dict[str, Callable[..., Any]]  # of the user's script or notebook, by name
+
+
+def trial_job(suite: Suite, trial: Trial, folder: Path | None) -> Job:
+    """A job that returns the run's record and its policy file. With no folder, it makes one."""
+    texts = [trial.config["algo"], *_texts(trial.config["options"])]
+    files = {} if folder else {text: file for text in texts if (file := _agent_file(text))}
+    imports = [text.split(":") for text in texts if text.count(":") == 1]
+    functions = {
+        name: import_function(f"{_MAIN}:{name}") for module, name in imports if module == _MAIN
+    }
+    scoring = suite.shared.matches, suite.scoring_seed
+    call = functools.partial(_run, trial.config, Luggage(files, functions), folder, *scoring)
+    return Job(call, tuple(module for module, _ in imports))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
+
+
+@functools.lru_cache(maxsize=64)
+def _read(path: Path, changed: int) -> bytes:
+    """One copy for all the jobs that carry a file."""
+    return path.read_bytes()
+
+
+def _agent_file(text: str) -> tuple[str, bytes] | None:
+    with contextlib.suppress(OSError, ValueError, RuntimeError):  # most text is no file's name
+        path = Path(text.removeprefix(_SB3)).expanduser().absolute()
+        file = path / POLICY_FILE if path.is_dir() else path
+        if text and (text.startswith(_SB3) or file.suffix == Path(POLICY_FILE).suffix):
+            return file.name, _read(file, file.stat().st_mtime_ns)
+    return None
+
+
+def _replaced(value: Any, names: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _replaced(each, names) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_replaced(each, names) for each in value]
+    return names.get(value, value)
+
+
+def _unpack(luggage: Luggage, config: dict[str, Any], scratch: Path) -> dict[str, Any]:
+    """The config, naming this machine's copies."""
+    vars(sys.modules[_MAIN]).update(luggage.functions)
+    names = {}
+    for number, (text, (name, content)) in enumerate(luggage.files.items()):
+        copy = scratch / f"{number}-{name}"
+        copy.write_bytes(content)
+        names[text] = f"{_SB3 * text.startswith(_SB3)}{copy}"
+    return config | {"options": _replaced(config["options"], names)}
+
+
+def _start_afresh(seed: int) -> None:
+    """Make a run the same whatever this process did before, and keep loading off its clock."""
+    torch = require("torch", "train")
+    torch.set_num_threads(1)
+    torch.optim.Adam([torch.zeros(1, requires_grad=True)])
+    evaluate(OPPONENTS[0], OPPONENTS[0], matches=1)
+    for reseed in (random.seed, np.random.seed, torch.manual_seed):
+        reseed(derive_small_seed(seed, "global generators"))
+
+
+def _run(
+    config: dict[str, Any], luggage: Luggage, folder: Path | None, matches: int, seed: int
+) -> tuple[dict[str, Any], bytes | None]:
+    with contextlib.ExitStack() as stack:
+        folder = folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="blitz-")))
+        plan, files = open_run(_unpack(luggage, config, folder), folder, resume=False)
+        _start_afresh(plan.run.seed)
+        result = execute(plan, files, resume=False)
+        policy = files.policy.read_bytes() if isinstance(result.agent, Policy) else None
+        scores = {
+            name: evaluate(result.agent, name, rules=plan.rules, matches=matches, seed=seed)
+            for name in OPPONENTS
+        }
+    record = {
+        "steps": result.steps,
+        "seconds": result.seconds,
+        "scores": {
+            name: {key: getattr(score, key) for key in ("opponent", "win_rate", "interval")}
+            for name, score in scores.items()
+        },
+        "curve": [dataclasses.asdict(point) for point in result.curve],
+        "has_policy": policy is not None,
+        "machine": describe_machine(),
+    }
+    return record, policy
