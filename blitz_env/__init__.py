@@ -9,6 +9,8 @@ from ._cards import action_name, card_name, hand_value, parse_cards
 from ._checks import IllegalActionError
 from ._games import Snapshot
 from ._position import Position, describe
+from ._records.dataset import Dataset, load_dataset
+from ._records.matches import Match, read_matches
 from ._rounds import Round
 from ._rules import Rules
 from ._sampling import sample_games
@@ -18,7 +20,9 @@ from .blitz_v0 import env, raw_env
 __version__ = "0.1.0"
 __all__ = [
     "BatchEnv",
+    "Dataset",
     "IllegalActionError",
+    "Match",
     "Position",
     "Round",
     "Rules",
@@ -33,8 +37,10 @@ __all__ = [
     "env",
     "hand_value",
     "layout",
+    "load_dataset",
     "parse_cards",
     "raw_env",
+    "read_matches",
     "sample_games",
     "state_layout",
     "to_compact",

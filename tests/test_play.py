@@ -6,7 +6,7 @@ import pytest
 
 import blitz_agents
 import blitz_env
-from blitz_env._records.api import load_dataset, read_matches
+from blitz_env import load_dataset, read_matches
 
 DRAW, TAKE, KNOCK = range(3)
 PLAY = "play", "threshold", "--seed", "1", "--record", "match.jsonl"

@@ -8,8 +8,8 @@ import pytest
 
 import blitz_agents
 import blitz_env
+from blitz_env import load_dataset, read_matches
 from blitz_env._records import lines
-from blitz_env._records.api import load_dataset, read_matches
 
 STORED = Path(__file__).parent / "data" / "matches-v1.jsonl"
 SMALL, RESHUFFLED = STORED.read_text().splitlines()

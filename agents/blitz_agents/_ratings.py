@@ -13,6 +13,7 @@ from ._statistics import t_quantile
 
 _POINTS = 400 / math.log(10)  # in one unit of log odds
 _EXTRA_MATCHES = 1.0  # a pairing, at the fair share: they keep every rating finite
+_HARDLY_ANY_MATCHES = 0.1
 _EXTRA_VARIANCE = 0.5  # in a pairing's wins: it keeps every interval open
 _NEWTON_STEPS, _CLOSE_ENOUGH = 200, 1e-10
 _SETS_AT_ONCE = 4096
@@ -21,16 +22,19 @@ _SETS_AT_ONCE = 4096
 @dataclass(frozen=True)
 class Ratings:
     values: np.ndarray  # (agents,), with a mean of zero
-    margins: np.ndarray  # (agents,): half of each 95% interval
-    gap_margins: np.ndarray  # (agents, agents): the same for the difference of two ratings
+    intervals: np.ndarray  # (agents, 2), 95%
+    gap_margins: np.ndarray  # (agents, agents): half the interval of two ratings' difference
 
 
 def fit_ratings(pairs: list[tuple[int, int]], set_wins: np.ndarray, players: int) -> Ratings:
     """`set_wins[p, s]` is the wins of agent `pairs[p][0]` among `pairs[p][1]` in set `s`."""
     signs, sets = pairing_signs(pairs), set_wins.shape[1]
-    matches = sets * players + _EXTRA_MATCHES
-    rates = (set_wins.sum(1) + _EXTRA_MATCHES / players) / matches
-    strengths, inverse = fit_strengths(signs, rates, players)
+
+    def fit(extra_matches: float) -> tuple[np.ndarray, np.ndarray]:
+        rates = (set_wins.sum(1) + extra_matches / players) / (sets * players + extra_matches)
+        return fit_strengths(signs, rates, players)
+
+    (strengths, inverse), matches = fit(_EXTRA_MATCHES), sets * players + _EXTRA_MATCHES
 
     # A sandwich estimate in which one set, across all pairings, is one observation.
     scatter = _EXTRA_VARIANCE * players / 2 * signs.T @ signs
@@ -43,7 +47,10 @@ def fit_ratings(pairs: list[tuple[int, int]], set_wins: np.ndarray, players: int
     variances = np.diag(covariance)
     gaps = np.maximum(variances[:, None] + variances - 2 * covariance, 0)
     scale = _POINTS * t_quantile(freedom)
-    return Ratings(_POINTS * strengths, scale * np.sqrt(variances), scale * np.sqrt(gaps))
+    # The extra matches pull a lopsided result inwards, so intervals also span a fit with fewer.
+    both = _POINTS * np.sort([strengths, fit(_HARDLY_ANY_MATCHES)[0]], axis=0).T
+    intervals = both + np.outer(scale * np.sqrt(variances), (-1, 1))
+    return Ratings(_POINTS * strengths, intervals, scale * np.sqrt(gaps))
 
 
 def pairing_signs(pairs: list[tuple[int, int]]) -> np.ndarray:

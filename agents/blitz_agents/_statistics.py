@@ -1,6 +1,6 @@
 """95% intervals for win rates that were measured on shared deals.
 
-`benchmarks/coverage.py` measures how often they hold the truth, and chose the constant here.
+`benchmarks/interval_coverage.py` measures how often they hold the truth.
 """
 
 import math

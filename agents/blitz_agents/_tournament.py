@@ -191,16 +191,14 @@ def _summarise(
     def table(measure: Any) -> dict[str, dict[str, Any]]:
         return {names[a]: {names[b]: measure(wins[a, b]) for b in order if b != a} for a in order}
 
-    ratings, margins = fit.values.tolist(), fit.margins.tolist()
+    ratings, limits = fit.values.tolist(), fit.intervals.tolist()
     return Tournament(
         rules=rules,
         seed=seed,
         matches=matches,
         fair_share=1 / players,
         ratings={names[a]: ratings[a] for a in order},
-        rating_intervals={
-            names[a]: (ratings[a] - margins[a], ratings[a] + margins[a]) for a in order
-        },
+        rating_intervals={names[a]: tuple(limits[a]) for a in order},
         win_rates=table(lambda each: int(each.sum()) / matches),
         intervals=table(lambda each: win_interval(each, players)),
         indistinguishable=[

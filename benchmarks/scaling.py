@@ -1,0 +1,69 @@
+"""Batch sizes, threads and start-up: python benchmarks/scaling.py"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import blitz_agents
+from speed import blitz_batch, rate
+
+SIZES = (1000, 3000, 10_000, 30_000, 100_000)
+THREAD_GAMES, REPEATS = 16_384, 7
+FIRST_STEP = "import blitz_env; b = blitz_env.BatchEnv(1024); b.reset(); b.step([0] * 1024)"
+
+
+def sizes() -> None:
+    print("games  ns a decision  with copy=False  peak bytes a game")
+    blitz_batch(1)()
+    for games in SIZES:
+        tracemalloc.start()
+        fresh = blitz_batch(games)
+        fresh()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        times = [
+            1e9 / statistics.median(rate(play, 0.3) for _ in range(REPEATS))
+            for play in (fresh, blitz_batch(games, copy=False))
+        ]
+        print(f"{games:7,}{times[0]:13.0f}{times[1]:17.0f}{peak / games:19,.0f}")
+
+
+def threads() -> None:
+    plays = [blitz_batch(THREAD_GAMES), blitz_batch(THREAD_GAMES)]
+    with ThreadPoolExecutor(2) as pool:
+        gains = [
+            sum(pool.map(rate, plays)) / pool.submit(rate, plays[0]).result()
+            for _ in range(REPEATS)
+        ]
+    middle, spread = statistics.median(gains), f"{min(gains):.2f} to {max(gains):.2f}"
+    print(f"Two batches of {THREAD_GAMES:,} on two threads: {middle:.2f}× one ({spread})")
+
+
+def start_up() -> None:
+    policy = str(next(Path(blitz_agents.__file__).parent.rglob("duel.safetensors")))
+    with tempfile.TemporaryDirectory() as cache:
+
+        def seconds(*arguments: str) -> float:
+            start, environment = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": cache}
+            command = [sys.executable, *arguments]
+            subprocess.run(command, env=environment, check=True, capture_output=True)
+            return time.perf_counter() - start
+
+        for name, arguments in (
+            ("Import to first step", ("-c", FIRST_STEP)),
+            ("blitz eval of a policy file", ("-m", "blitz_cli", "eval", policy)),
+        ):
+            first, later = seconds(*arguments), [seconds(*arguments) for _ in range(3)]
+            print(f"{name}: {first:.1f} s while compiling, then {statistics.median(later):.1f} s")
+
+
+if __name__ == "__main__":
+    sizes()
+    threads()
+    start_up()
