@@ -1,19 +1,23 @@
 """A head, a worker that is killed in mid-job, and a benchmark. `test_cluster.py` runs this."""
 
+import contextlib
 import fcntl
 import json
 import os
+import secrets
 import signal
 import socket
 import struct
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 ADDRESS = "127.0.0.1:6399"
 HOME = Path.cwd()
 USER = HOME / "user"
+# It never ends on the worker, and on the head it waits, so that the worker must take a job.
 ALGORITHM = f"""
 import os, pathlib, time
 import numpy as np
@@ -21,9 +25,10 @@ from blitz_agents import Policy
 
 def train(run):
     node = os.environ.get("NODE", "here")
-    pathlib.Path({str(HOME)!r}, f"seed{{run.seed}}-on-{{node}}").touch()
-    if node == "worker":
-        time.sleep(600)
+    home = pathlib.Path({str(HOME)!r})
+    (home / f"seed{{run.seed}}-on-{{node}}").touch()
+    while node == "worker" or not any(home.glob("seed*-on-worker")):
+        time.sleep(0.1)
     return Policy([(np.random.default_rng(run.seed).normal(size=(7, 192)), np.zeros(7))])
 """
 SUITE = """
@@ -35,13 +40,13 @@ curve_points = 1
 curve_matches = 10
 algorithms = ["stalling:train", { algo = "selfplay", games = 32, rollout = 4, hidden = [8] }]
 """
-# A node gets its own processes, to be killed all at once, and the user's folder is hidden from it.
-NODE = ["unshare", "--pid", "--mount-proc", "--kill-child", "sh", "-c"]
-NODE += [f'mount -t tmpfs hidden "{USER}" && exec "$@"', "node"]
+# The user's folder is hidden from the nodes, as it would be on other machines.
+NODE = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs hidden "$0" && exec "$@"', USER]
 
 
 def only_loopback():
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "Not in a namespace of its own"
+    assert os.getpid() == 1, "Other programs' processes are in reach"
     set_flags, up = 0x8914, 1
     with socket.socket() as handle:
         fcntl.ioctl(handle, set_flags, struct.pack("16sH14x", b"lo", up))
@@ -55,12 +60,18 @@ def start_node(name, *options):
     with log.open("w") as file:
         node = subprocess.Popen(command, env=os.environ | {"NODE": name}, stdout=file)
     wait_for(lambda: "Ray runtime started" in log.read_text(), node)
-    return node
+
+
+def kill_node(name):
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if f"NODE={name}".encode() in (process / "environ").read_bytes().split(b"\0"):
+                os.kill(int(process.name), signal.SIGKILL)
 
 
 def wait_for(condition, process):
     while not condition():
-        assert process.poll() is None, f"{process.args} ended early"
+        assert process.poll() is None, f"{process.args} ended early: {process.communicate()}"
         time.sleep(0.1)
 
 
@@ -77,28 +88,27 @@ def output(process):
     return out
 
 
-def main():
+def main(scratch):
     only_loopback()
     os.environ.update(
         RAY_USAGE_STATS_ENABLED="0",
+        RAY_AUTH_TOKEN=secrets.token_hex(32),
+        RAY_TMPDIR=scratch,
         PYTHONUNBUFFERED="1",
         RAY_health_check_initial_delay_ms="0",
         RAY_health_check_period_ms="1000",
     )
-    # Ray's sockets need a short path, which a test's folder is not. This one is private.
-    subprocess.run(["mount", "-t", "tmpfs", "ray", "/mnt"], check=True)
-    os.environ["RAY_TMPDIR"] = "/mnt"
     USER.mkdir()
     (USER / "stalling.py").write_text(ALGORITHM)
     (USER / "suite.toml").write_text(SUITE)
     seen = {"without_cluster": blitz("benchmark", "suite.toml", "--ray", ADDRESS).communicate()[1]}
 
     start_node("head", "--head", f"--port={ADDRESS.split(':')[1]}", "--include-dashboard=false")
-    worker = start_node("worker", f"--address={ADDRESS}")
+    start_node("worker", f"--address={ADDRESS}")
     benchmark = blitz("benchmark", "suite.toml", "--out", "on-ray", "--ray", ADDRESS)
     wait_for(lambda: any(HOME.glob("seed*-on-worker")), benchmark)
     seed, _, seen["killed_in"] = next(HOME.glob("seed*-on-worker")).name.split("-")
-    worker.send_signal(signal.SIGKILL)
+    kill_node("worker")
     output(benchmark)
     seen["finished_in"] = next(HOME.glob(f"{seed}-on-head")).name.split("-")[-1]
 
@@ -111,4 +121,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    # Ray's sockets need a shorter path than a test's folder has.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        main(folder)

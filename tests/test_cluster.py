@@ -30,7 +30,7 @@ def isolated():
 
 def test_a_benchmark_on_ray_survives_a_killed_worker_and_scores_the_same(isolated, tmp_path):
     command = [*isolated, sys.executable, SCENARIO]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=240)
     assert run.returncode == 0, run.stderr
     seen = json.loads((tmp_path / "seen.json").read_text())
     assert seen["killed_in"] == "worker" and seen["finished_in"] == "head"
