@@ -57,7 +57,8 @@ def pettingzoo_leduc() -> Play:
     return turn_taking(pettingzoo.make("aec", "classic/leduc_holdem-v4"))
 
 
-def open_spiel_leduc() -> Play:
+def open_spiel_leduc(weighs_chance: bool) -> Play:
+    """Its examples weigh the chance outcomes with NumPy. In Leduc that can be skipped."""
     import pyspiel
 
     game = pyspiel.load_game("leduc_poker")
@@ -69,7 +70,11 @@ def open_spiel_leduc() -> Play:
                 state.observation_tensor()
                 state.legal_actions_mask()
                 decisions += 1
-            state.apply_action(random.choice(state.legal_actions()))  # its chance is uniform
+            elif weighs_chance:
+                cards, chances = zip(*state.chance_outcomes(), strict=True)
+                state.apply_action(np.random.choice(cards, p=chances))
+                continue
+            state.apply_action(random.choice(state.legal_actions()))
         return decisions
 
     return play
@@ -129,7 +134,8 @@ def main() -> None:
         "BatchEnv": blitz_batch(),
         "BatchEnv, copy=False": blitz_batch(copy=False),
         "env()": turn_taking(blitz_env.env()),
-        "OpenSpiel": open_spiel_leduc(),
+        "OpenSpiel": open_spiel_leduc(weighs_chance=True),
+        "OpenSpiel, tight loop": open_spiel_leduc(weighs_chance=False),
         "Pgx": pgx_leduc(),
         "PettingZoo": pettingzoo_leduc(),
         "RLCard": rlcard_leduc(),
@@ -143,6 +149,7 @@ def main() -> None:
         print(f"{name:22}{statistics.median(each):14,.0f} decisions a second")
     for ours, peer in (
         ("BatchEnv", "OpenSpiel"),
+        ("BatchEnv", "OpenSpiel, tight loop"),
         ("BatchEnv", "Pgx"),
         ("env()", "PettingZoo"),
         ("env()", "RLCard"),

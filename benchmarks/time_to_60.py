@@ -4,15 +4,16 @@ The default self-play run, against MaskablePPO set up the usual way: `DummyVecEn
 and default settings. Evaluating is off the clock for both.
 """
 
+import contextlib
 import tempfile
 import time
-from typing import Any
 
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
 import blitz_agents
-import blitz_train
+from blitz_train._folder import CurvePoint
+from blitz_train._train import execute, open_run
 
 TARGET, MATCHES, SEEDS = 0.6, 10_000, (0, 1, 2)
 CAP_SECONDS, SECONDS_BETWEEN_CHECKS, ENVIRONMENTS = 600, 30, 8
@@ -20,10 +21,16 @@ CAP_SECONDS, SECONDS_BETWEEN_CHECKS, ENVIRONMENTS = 600, 30, 8
 
 def self_play(seed: int) -> float:
     """The first point of the curve whose whole interval is above the target."""
-    with tempfile.TemporaryDirectory() as out:
-        settings: dict[str, Any] = {"curve_matches": MATCHES, "eval_matches": 0}
-        curve = blitz_train.train(out=out, seed=seed, **settings).curve
-    point = next(point for point in curve if point.interval[0] >= TARGET)
+    reached = []
+
+    def watch(steps: int, total: int, point: CurvePoint | None) -> None:
+        if point and point.interval[0] >= TARGET:
+            reached.append(point)
+            raise StopIteration
+
+    with tempfile.TemporaryDirectory() as out, contextlib.suppress(StopIteration):
+        execute(*open_run({"seed": seed, "curve_matches": MATCHES}, out, False), False, watch)
+    (point,) = reached
     print(f"selfplay, seed {seed}: {point.win_rate:.1%} after {point.seconds:.1f} s", flush=True)
     return point.seconds
 

@@ -1,4 +1,7 @@
-"""What `blitz train` reaches, in what time and memory: python benchmarks/training.py"""
+"""What `blitz train` reaches, in what time and memory: python benchmarks/training.py [FOLDER]
+
+The runs are kept in FOLDER, if one is given.
+"""
 
 import os
 import subprocess
@@ -32,6 +35,7 @@ def measure(algo: str, players: int, seed: int, folder: str) -> str:
 
 if __name__ == "__main__":
     print("| algorithm | players | seed | against `threshold` | seconds | peak GB |")
-    for run in RUNS:
-        with tempfile.TemporaryDirectory() as out:
-            print(measure(*run, out), flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        home = sys.argv[1] if len(sys.argv) > 1 else scratch
+        for algo, players, seed in RUNS:
+            print(measure(algo, players, seed, f"{home}/{algo}-{players}p-seed{seed}"), flush=True)

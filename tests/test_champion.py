@@ -20,8 +20,9 @@ def test_it_beats_threshold(players, matches, least):
     assert blitz_agents.evaluate("champion", players=players, matches=matches).win_rate > least
 
 
-def test_the_files_are_small_and_come_from_the_recipes():
-    assert len(FILES) == 2 and sum(file.stat().st_size for file in FILES) < 5e6
+def test_the_files_are_small_and_come_from_the_recipes(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert len(FILES) == 3 and sum(file.stat().st_size for file in FILES) < 5e6
     for file in FILES:
         recipe = make_plan(read_toml(ROOT / "train" / "recipes" / f"{file.stem}.toml")).to_dict()
         settings = blitz_agents.load(file).settings

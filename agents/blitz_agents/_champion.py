@@ -16,7 +16,7 @@ from ._policy import Policy, read_policy
 
 _FOLDER = Path(__file__).parent / "champions" / "v0"
 # Each network plays from this many players still in, up to the next one's number.
-_FEWEST_PLAYERS = {"duel": 2, "table": 3}
+_FEWEST_PLAYERS = {"duel": 2, "table": 3, "crowd": 5}
 
 
 class Champion(Agent):

@@ -1,4 +1,4 @@
-"""Operations on 64-bit sets that the processor does in a few instructions."""
+"""Operations on 64-bit sets and on memory that the processor does in a few instructions."""
 
 from typing import Any
 
@@ -35,6 +35,21 @@ def _highest(typing_context: Any, bits: Any) -> Any:
         return builder.sub(_WORD(63), builder.ctlz(arguments[0], _FLAG(0)))
 
     return types.int64(types.int64), generate
+
+
+def _prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
+    """Ask for the cache line `offset` bytes into an array. Past its end, that does nothing."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.gep(builder.bitcast(start, _BYTE.as_pointer()), [arguments[1]])
+        for_writing, keep_close, is_data = map(ir.IntType(32), (1, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[is_data.type] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, for_writing, keep_close, is_data])
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), generate
 
 
 def _is_byte_row(row: Any) -> bool:
@@ -83,6 +98,7 @@ def gatherer(width: int) -> Any:
     return intrinsic(gather)
 
 
+prefetch: Any = intrinsic(_prefetch)
 count: Any = intrinsic(_count)
 lowest: Any = intrinsic(_lowest)
 highest: Any = intrinsic(_highest)

@@ -74,9 +74,9 @@ def _write_seat(game: Game, index: int, place: int, out: Array) -> None:
     players, seat, playing = game.rules.players, game.seats[index], is_in(game, index)
     out[_start(AT.tokens, players) + place] = max(seat.lives - 1, 0)
     out[_start(AT.in_play, players) + place] = playing
-    out[_start(AT.dealer, players) + place] = playing and index == game.dealer
-    out[_start(AT.to_act, players) + place] = index == game.turn and game.phase != Phase.OVER
-    out[_start(AT.knocker, players) + place] = playing and index == game.knocker
+    out[_start(AT.dealer, players) + place] = playing & (index == game.dealer)
+    out[_start(AT.to_act, players) + place] = (index == game.turn) & (game.phase != Phase.OVER)
+    out[_start(AT.knocker, players) + place] = playing & (index == game.knocker)
     spread_cards(out, _start(AT.known, players) + DECK * place, seat.known * playing)
     spread_cards(out, _start(AT.discarded, players) + DECK * place, seat.discarded * playing)
     spread_cards(out, _start(AT.passed, players) + DECK * place, seat.passed * playing)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .bits import prefetch
 from .cards_view import (
     actions_open_to,
     gather_actions,
@@ -16,10 +17,33 @@ from .jit import jit, kernel
 from .moves import legal_actions, play, replacement
 from .rng import branch
 from .sampling import place_hidden_cards
-from .state import ACTIONS, FIRST_DISCARD, NO_ACTION, Array, Game, Games, Phase
+from .state import (
+    ACTIONS,
+    FIRST_DISCARD,
+    GAME,
+    MAX_PLAYERS,
+    NO_ACTION,
+    SEAT,
+    Array,
+    Game,
+    Games,
+    Phase,
+)
 from .suit_order import COMPACT_ACTIONS, card_action, compact_actions, suit_order
 
 REFUSED, ROUND_ENDED = -1, -2
+_CACHE_LINE, _ROWS_AHEAD = 64, 6
+_GAME_BYTES, _SEAT_BYTES = GAME.itemsize, SEAT.itemsize
+_TABLE_BYTES = _GAME_BYTES - MAX_PLAYERS * _SEAT_BYTES
+
+
+@jit
+def _fetch_ahead(games: Games, row: int) -> None:
+    """Only the start of each record is in use, a pattern that processors do not foresee."""
+    start = (row + _ROWS_AHEAD) * _GAME_BYTES
+    used = _TABLE_BYTES + games[row].rules.players * _SEAT_BYTES
+    for offset in range(0, used + _CACHE_LINE, _CACHE_LINE):
+        prefetch(games, start + offset)
 
 
 @kernel
@@ -60,6 +84,7 @@ def vet_actions(games: Games, rows: Array, actions: Array, vetted: Array, illega
     """Copy `actions` to `vetted`, replacing and flagging illegal ones. Returns how many were."""
     replaced = 0
     for index in range(len(rows)):
+        _fetch_ahead(games, rows[index])
         legal = legal_actions(games[rows[index]])
         illegal[index] = not _is_legal(actions[index], legal)
         vetted[index] = replacement(legal) if illegal[index] else actions[index]
@@ -88,6 +113,7 @@ def step_batch(
     done: Array,  # (N,) out
 ) -> None:
     for row in range(len(games)):
+        _fetch_ahead(games, row)
         game = games[row]
         play(game, actions[row])
         deal_on(game)
@@ -150,6 +176,7 @@ def collect_one(games: Games, rewards: Array, terminated: Array) -> int:
 @kernel
 def observe_cards(games: Games, rows: Array, seats: Array, out: Array, masks: Array) -> None:
     for index in range(len(rows)):
+        _fetch_ahead(games, rows[index])
         game = games[rows[index]]
         write_cards_view(game, seats[index], out[index])
         spread_actions(masks[index], 0, actions_open_to(game, seats[index]))
@@ -173,6 +200,7 @@ def _write_compact(game: Game, seat: int, actions: int, out: Array, mask: Array)
 @kernel
 def observe_compact(games: Games, rows: Array, seats: Array, out: Array, masks: Array) -> None:
     for index in range(len(rows)):
+        _fetch_ahead(games, rows[index])
         game, seat = games[rows[index]], seats[index]
         _write_compact(game, seat, actions_open_to(game, seat), out[index], masks[index])
 

@@ -12,19 +12,19 @@ FORCED_MOVE = 1 << DRAW
 
 @jit
 def may_knock(game: Game) -> bool:
-    return game.knocker == NOBODY and (
-        game.rules.first_lap_knock or game.seats[game.turn].turns > 0
-    )
+    allowed = game.rules.first_lap_knock | (game.seats[game.turn].turns > 0)
+    return allowed & (game.knocker == NOBODY)
 
 
 @jit
 def legal_actions(game: Game) -> int:
     """The set of actions open to the seat whose turn it is."""
-    if game.phase == Phase.DISCARD:
-        return (game.seats[game.turn].hand & ~only(game.taken)) << FIRST_DISCARD
-    if game.phase == Phase.CHOOSE:
-        return 1 << DRAW | 1 << TAKE | (1 << KNOCK if may_knock(game) else 0)
-    return FORCED_MOVE
+    if game.phase > Phase.DISCARD:
+        return FORCED_MOVE
+    discards = (game.seats[game.turn].hand & ~only(game.taken)) << FIRST_DISCARD
+    choices = 1 << DRAW | 1 << TAKE | may_knock(game) << KNOCK
+    # Multiplied, since a processor cannot guess which phase the next game is in.
+    return discards * (game.phase == Phase.DISCARD) | choices * (game.phase == Phase.CHOOSE)
 
 
 @jit

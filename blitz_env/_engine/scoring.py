@@ -26,9 +26,8 @@ def _charge_the_lowest(game: Game) -> None:
             worst = min(worst, seat_score(game, seat))
     losers = 0
     for seat in range(game.rules.players):
-        if is_in(game, seat) and seat_score(game, seat) == worst:
-            game.seats[seat].loss = 1
-            losers += 1
+        game.seats[seat].loss = is_in(game, seat) & (seat_score(game, seat) == worst)
+        losers += game.seats[seat].loss
     if game.ending == Ending.KNOCK and game.seats[game.knocker].loss:
         knocker = game.seats[game.knocker]
         if losers == 1:
@@ -62,7 +61,7 @@ def _take_lives(game: Game) -> None:
     for index in range(game.rules.players):
         seat = game.seats[index]
         seat.lives -= seat.loss
-        if seat.loss and not seat.lives:
+        if (seat.loss > 0) & (seat.lives == 0):
             seat.finished = True
             if not game.rules.round_rewards:
                 seat.reward -= 1 / (game.rules.players - 1)

@@ -18,10 +18,10 @@ def clockwise(game: Game, seat: int, steps: int) -> int:
 
 @jit
 def next_in(game: Game, seat: int) -> int:
-    for steps in range(1, game.rules.players):
-        if is_in(game, clockwise(game, seat, steps)):
-            return clockwise(game, seat, steps)
-    return int(seat)
+    other = clockwise(game, seat, 1)
+    while not is_in(game, other) and other != seat:
+        other = clockwise(game, other, 1)
+    return other
 
 
 @jit

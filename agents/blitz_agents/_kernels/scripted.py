@@ -7,8 +7,8 @@ from blitz_env._engine.cards import (
     BLITZ_SCORE,
     CARD_POINTS,
     HALVES,
+    HAND,
     NO_CARD,
-    nth,
     only,
     score,
     without_lowest,
@@ -88,4 +88,7 @@ def follow_plans(views: Array, masks: Array, scratch: Games, plans: Array, out: 
 def pick_at_random(masks: Array, key: Any, picks_before: int, out: Array) -> None:
     for row in range(len(masks)):
         legal = gather_actions(masks[row], 0)
-        out[row] = nth(legal, below(branch(key, picks_before + row), count(legal))) if legal else 0
+        skips = below(branch(key, picks_before + row), count(legal))
+        for skip in range(HAND):  # a fixed length, for the most moves there can be, is fastest
+            legal &= legal - (skip < skips)
+        out[row] = lowest(legal) if legal else 0
