@@ -77,7 +77,7 @@ def knocking(seen: dict[int, Columns]) -> Figure:
     by_lap.set(
         xlabel="own turn in the round", ylabel="hand value", title="The least it usually knocks on"
     )
-    by_lap.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    by_lap.yaxis.get_major_locator().set_params(integer=True)
     by_value.set(xlabel="hand value", ylabel="knocks", title="Two players", xticks=VALUES[::2])
     by_value.yaxis.set_major_formatter(PercentFormatter(1))
     return figure

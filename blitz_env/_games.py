@@ -152,7 +152,7 @@ class GameSet:
             )
         if chosen.dtype.kind not in "iu":
             raise IllegalActionError(f"Actions must be whole numbers, not {chosen.dtype} values")
-        return np.require(chosen, np.int64, "CW")
+        return np.require(chosen, np.int64, ["C", "W"])
 
     def vet(
         self, rows: np.ndarray, actions: Any, options: Options | None = None

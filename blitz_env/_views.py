@@ -77,11 +77,11 @@ def as_rows(observations: ArrayLike, players: int | None = None) -> np.ndarray:
     found = players_of(rows.shape[1])
     if players not in (None, found):
         raise ValueError(f"The observation is from a table of {found}, and the rules say {players}")
-    return np.require(rows, np.int8, "CW")
+    return np.require(rows, np.int8, ["C", "W"])
 
 
 def as_masks(masks: ArrayLike, count: int) -> np.ndarray:
-    rows = np.require(masks, np.bool_, "CW")
+    rows = np.require(masks, np.bool_, ["C", "W"])
     if rows.shape != (count, ACTIONS):
         raise ValueError(f"Expected masks of shape {(count, ACTIONS)}, not {rows.shape}")
     return rows

@@ -18,8 +18,8 @@ def train(run: blitz_train.Run) -> Policy:
         values, exploring = seen @ weights.T, dice.random((GAMES, 1)) < EXPLORATION
         scores = np.where(exploring, dice.random(values.shape), values)
         actions = np.where(legal, scores, -np.inf).argmax(1)
-        after, rewards, ended, _ = env.step(actions)
-        legal = env.action_masks()
+        result, rewards, ended, _ = env.step(actions)
+        after, legal = np.asarray(result), env.action_masks()
         best_next = np.where(legal, after @ weights.T, -np.inf).max(1)
         targets = np.where(ended | (rewards != 0), rewards, best_next)
         errors = np.eye(len(weights))[actions] * (targets[:, None] - values)

@@ -49,7 +49,7 @@ def load(
         made._check_table(rules.players)
     if deterministic is not None and hasattr(made, "deterministic"):
         made = copy.copy(made)
-        made.deterministic = bool(deterministic)  # type: ignore[attr-defined]
+        made.deterministic = bool(deterministic)
     return made
 
 

@@ -176,6 +176,7 @@ def _plain_layers(network: Any) -> tuple[list[tuple[np.ndarray, np.ndarray]], st
     from torch import nn
 
     # Exact types, since a subclass may compute anything.
+    modules: list[Any]
     if type(network) is DQNPolicy:
         extractor, modules = network.q_net.features_extractor, list(network.q_net.q_net)
     elif type(network) in (ActorCriticPolicy, MaskableActorCriticPolicy):

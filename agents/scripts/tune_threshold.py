@@ -31,7 +31,7 @@ CLIMBS = 3
 MARGIN = 1e-4  # in lives a round; less is noise
 
 
-@numba.njit(_nrt=False)
+@numba.njit(_nrt=False)  # type: ignore[call-overload]
 def mean_reward(games: np.ndarray, plan: np.ndarray, others: np.ndarray, rounds: int) -> float:
     game, total = games[0], 0.0
     for match in range(rounds):

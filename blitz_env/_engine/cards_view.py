@@ -49,7 +49,7 @@ def _sizes_before(stop: int, per_seat: bool) -> int:
 
 
 # A field starts at `(shared, per_seat)`, meaning shared + per_seat * players.
-AT: Any = namedtuple("Starts", [field.name for field in FIELDS])(  # type: ignore[misc]
+AT: Any = namedtuple("Starts", [field.name for field in FIELDS])(
     *[(_sizes_before(stop, False), _sizes_before(stop, True)) for stop in range(len(FIELDS))]
 )
 SHARED_WIDTH = _sizes_before(len(FIELDS), False)

@@ -21,6 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so they need no reference counts, which would cost most of a step.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_KERNEL_OPTIONS: dict[str, Any] = _OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
 _ENGINE = Path(__file__).parent
 _kernel_folders: dict[Any, Path] = {}
 
@@ -42,9 +43,7 @@ def kernel(function: Function) -> Function:
     users_cache = settings.CACHE_DIR
     settings.CACHE_DIR = cache or users_cache
     try:
-        compiled = numba.njit(cache=bool(cache), nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(
-            function
-        )
+        compiled = numba.njit(function, cache=bool(cache), **_KERNEL_OPTIONS)
     finally:
         settings.CACHE_DIR = users_cache
     _kernel_folders[compiled] = folder

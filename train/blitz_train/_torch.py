@@ -17,7 +17,7 @@ def mlp(sizes: Sequence[int], last_gain: float) -> nn.Sequential:
     layers: list[nn.Module] = []
     for index, (inputs, outputs) in enumerate(itertools.pairwise(sizes), start=2):
         layer = nn.Linear(inputs, outputs)
-        nn.init.orthogonal_(layer.weight, last_gain if index == len(sizes) else 1.0)  # type: ignore[arg-type]
+        nn.init.orthogonal_(layer.weight, last_gain if index == len(sizes) else 1.0)
         nn.init.zeros_(layer.bias)
         layers += [layer, nn.ReLU(inplace=True)]
     return nn.Sequential(*layers[:-1])

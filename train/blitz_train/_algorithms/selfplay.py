@@ -75,8 +75,8 @@ def _starting_policy(settings: Settings, rules: Rules) -> Policy | None:
         return None
     agent = blitz_agents.load(settings.start_from, rules)
     policy = getattr(agent, "policy_for", lambda players: agent)(rules.players)
-    fits = isinstance(policy, Policy) and (policy.view, policy.activation) == ("compact-v0", "relu")
-    if not fits or policy.normalize:
+    ours = "compact-v0", "relu", None
+    if not isinstance(policy, Policy) or (policy.view, policy.activation, policy.normalize) != ours:
         raise ValueError(f"Training can only start from a self-play policy, not {agent.name}")
     return policy
 
