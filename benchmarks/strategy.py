@@ -16,7 +16,7 @@ from blitz_env._engine.state import KNOCK, TAKE
 
 TABLES = {2: "#0072B2", 3: "#D55E00", 4: "#009E73", 9: "#CC79A7", 16: "#E69F00"}
 GAMES, STEPS, LAPS, FEWEST_CASES = 4096, 600, 6, 100
-VALUES, GAINS = np.arange(12, 31), np.arange(11)
+VALUES, GAINS = np.arange(8, 31), np.arange(11)
 
 Columns = dict[str, np.ndarray]
 
@@ -80,6 +80,8 @@ def knocking(seen: dict[int, Columns]) -> Figure:
     by_lap.yaxis.get_major_locator().set_params(integer=True)
     by_value.set(xlabel="hand value", ylabel="knocks", title="Two players", xticks=VALUES[::2])
     by_value.yaxis.set_major_formatter(PercentFormatter(1))
+    by_lap.legend(loc="lower right", frameon=False)
+    by_value.legend(loc="upper left", frameon=False)
     return figure
 
 
@@ -97,6 +99,9 @@ def taking(seen: dict[int, Columns]) -> Figure:
         )
     panels[0].set_ylabel("takes it rather than draw")
     panels[0].yaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(
+        handles=panels[0].lines, loc="outside lower center", ncols=len(seen), frameon=False
+    )
     return figure
 
 
@@ -115,7 +120,8 @@ def seats(rewards: dict[int, np.ndarray]) -> Figure:
     axes.set(
         xlabel="place in the order of play (the dealer is last)", xticks=range(1, max(TABLES) + 1)
     )
-    axes.set_ylabel("lives saved a round, against the table's mean")
+    axes.set_ylabel("lives saved a round")
+    axes.legend(frameon=False)
     return figure
 
 
@@ -132,7 +138,6 @@ def main(folder: Path) -> None:
         for axes in figure.axes:
             axes.spines[["top", "right"]].set_visible(False)
             axes.grid(alpha=0.25)
-            axes.legend(frameon=False, fontsize=9)
         save(figure, folder / f"{name}.png")
 
 
