@@ -1,10 +1,11 @@
-"""Seconds of training until 60% against `threshold`: python benchmarks/time_to_60.py
+"""Seconds of training until 60% against `threshold`: python benchmarks/time_to_60.py [CAP]
 
 The default self-play run, against MaskablePPO set up the usual way: `DummyVecEnv`, the cards view
-and default settings. Evaluating is off the clock for both.
+and default settings. Evaluating is off the clock for both. MaskablePPO stops after CAP seconds.
 """
 
 import contextlib
+import sys
 import tempfile
 import time
 
@@ -35,11 +36,11 @@ def self_play(seed: int) -> float:
     return point.seconds
 
 
-def usual_maskable_ppo() -> tuple[float, bool]:
+def usual_maskable_ppo(cap: float) -> tuple[float, bool]:
     """Its seconds, and whether it got there. Its win rate alone need reach the target."""
     env = make_vec_env("blitz_env:Blitz-v0", ENVIRONMENTS, seed=0)
     model, seconds, checks = MaskablePPO("MlpPolicy", env, seed=0), 0.0, 1
-    while seconds < CAP_SECONDS:
+    while seconds < cap:
         start = time.perf_counter()
         model.learn(model.n_steps * ENVIRONMENTS, reset_num_timesteps=False)
         seconds += time.perf_counter() - start
@@ -55,5 +56,5 @@ def usual_maskable_ppo() -> tuple[float, bool]:
 
 if __name__ == "__main__":
     slowest = max(map(self_play, SEEDS))
-    theirs, reached = usual_maskable_ppo()
+    theirs, reached = usual_maskable_ppo(float(sys.argv[1]) if sys.argv[1:] else CAP_SECONDS)
     print(f"Self-play's slowest seed is {'' if reached else 'over '}{theirs / slowest:.0f}× sooner")

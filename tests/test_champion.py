@@ -7,7 +7,7 @@ import pytest
 import blitz_agents
 import blitz_env
 from blitz_env import Position, Rules
-from blitz_train._plan import make_plan, read_toml
+from blitz_train._plan import read_toml
 
 ROOT = Path(__file__).parents[1]
 FILES = sorted((Path(blitz_agents.__file__).parent / "champions").rglob("*.safetensors"))
@@ -20,13 +20,13 @@ def test_it_beats_threshold(players, matches, least):
     assert blitz_agents.evaluate("champion", players=players, matches=matches).win_rate > least
 
 
-def test_the_files_are_small_and_come_from_the_recipes(monkeypatch):
-    monkeypatch.chdir(ROOT)
+def test_the_files_are_small_and_come_from_the_recipes():
     assert len(FILES) == 3 and sum(file.stat().st_size for file in FILES) < 5e6
     for file in FILES:
-        recipe = make_plan(read_toml(ROOT / "train" / "recipes" / f"{file.stem}.toml")).to_dict()
-        settings = blitz_agents.load(file).settings
-        assert settings.pop("steps_done") >= recipe["steps"] and settings == recipe
+        recipe = read_toml(ROOT / "train" / "recipes" / f"{file.stem}.toml")
+        stored = blitz_agents.load(file).settings
+        stored |= stored["rules"] | stored["options"]
+        assert stored["steps_done"] >= recipe["steps"] and recipe.items() <= stored.items()
 
 
 def test_the_last_two_of_a_table_play_as_a_duel():

@@ -13,7 +13,7 @@ from .._settings import make_settings, setting
 
 __all__ = ["STEPS", "Settings", "check", "train"]
 
-STEPS = 6_000_000
+STEPS = 3_000_000
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from .._selfplay.tables import SelfPlayTable, Table, VersusTable
 from .._settings import make_settings
 from .._torch import prefixed, to_policy, under, using_threads
 
-STEPS = 10_000_000
+STEPS = 6_000_000
 
 
 def check(settings: Settings, rules: Rules) -> None:
