@@ -51,6 +51,7 @@ def _scores(results: Results, players: int) -> Figure:
     styles = _styles(results)
     for axes, opponent in zip(figure.subplots(1, 2, sharey=True), OPPONENTS, strict=True):
         rows = select(results["summary"], players=players, opponent=opponent)
+        axes.use_sticky_edges = False  # or a seed at the end of its bar is cut off
         for place, row in enumerate(rows):
             style = styles[row["algorithm"]]
             runs = select(results["runs"], players=players, algorithm=row["algorithm"])
@@ -61,7 +62,6 @@ def _scores(results: Results, players: int) -> Figure:
             axes.plot(rates, [place] * len(rates), ls="", ms=3.5, **style)
             axes.vlines(row["iqm"], place - 0.3, place + 0.3, color="black", lw=1.5)
         axes.axvline(1 / players, color="0.4", ls="--", lw=1)
-        axes.use_sticky_edges = False
         axes.set_yticks(range(count), [label(row["algorithm"]) for row in rows])
         axes.set(xlabel=f"matches won against {opponent}", ylim=(count - 0.4, -0.6))
         axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
