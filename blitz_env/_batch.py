@@ -55,6 +55,8 @@ class BatchEnv:
         self._set = GameSet(num_games, resolve_rules(rules, overrides), options, seed, record)
         self._copy = copy
         self._reused: Step | None = None
+        # Saves a pass over the games. It is emptied whenever anything but a step changes them.
+        self._known_legal = np.zeros(self.num_games, np.int64)
 
     @property
     def rules(self) -> Rules:
@@ -84,6 +86,7 @@ class BatchEnv:
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
         """Start a new match in every game. `options` rigs the first deal of them all."""
+        self._known_legal[:] = 0
         self._set.start(seed, options)
         return self.current()
 
@@ -97,14 +100,19 @@ class BatchEnv:
         """Play one action in each game, for its seat to act."""
         games = self._set
         games.require_started()
-        vetted, illegal = games.vet(games.rows, actions)
+        vetted, illegal = self._vet(actions)
         if reused := self._reused:
             views, seats = (reused.observation, reused.action_mask), reused.seat
             results = reused.rewards, reused.terminated, reused.round_over, reused.done
         else:
-            views, seats, results = None, np.empty_like(vetted), self._blank_results()[:-1]
-        kernels.step_batch(games.games, vetted, seats, *results)
-        step = Step(*games.observe(games.rows, seats, out=views), seats, *results, illegal)
+            views, seats = games.blank_views(len(vetted)), np.empty_like(vetted)
+            results = self._blank_results()[:-1]
+        compact = games.options.view == "compact"
+        cards_views = games.blank_views(0, "cards") if compact else views
+        kernels.step_batch(games.games, vetted, self._known_legal, *cards_views, seats, *results)
+        if compact:
+            games.observe(games.rows, seats, out=views)
+        step = Step(*views, seats, *results, illegal)
         if not self._copy:
             self._reused = step
         if games.recorder:
@@ -137,6 +145,7 @@ class BatchEnv:
 
     def restore(self, snapshot: Snapshot, games: ArrayLike | None = None) -> Step:
         """Put a snapshot back into all games, or into those given. One game fills many."""
+        self._known_legal[:] = 0
         self._set.restore(snapshot, games)
         return self.current()
 
@@ -144,7 +153,15 @@ class BatchEnv:
         """A separate batch of copies of all games, or of those listed, repeats allowed."""
         twin = copying.copy(self)
         twin._set, twin._reused = self._set.clone(games), None
+        twin._known_legal = np.zeros(len(twin), np.int64)
         return twin
+
+    def _vet(self, actions: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        games = self._set
+        given = games.whole_actions(actions, self.num_games)
+        if games.options.view == "cards" and kernels.are_all_legal(given, self._known_legal):
+            return given.copy(), np.zeros(len(given), np.bool_)
+        return games.vet(games.rows, given)
 
     def _blank_results(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         count, by_seat = self.num_games, (self.num_games, self.rules.players)

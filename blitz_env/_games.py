@@ -19,7 +19,7 @@ from ._records.recorder import Recorder
 from ._rig import Rig
 from ._rules import Options, Rules, blank_games
 from ._seeds import checked_seed, derive_key
-from ._views import action_count, state_layout, view_width
+from ._views import action_count, for_kernels, state_layout, view_width
 
 _BOOKKEEPING_BYTES = 256  # a game's masks, rewards and indexes, generously
 _RAW_GAME = np.dtype((np.void, GAME.itemsize))
@@ -103,6 +103,11 @@ class GameSet:
         if not self.started:
             raise RuntimeError("Call reset() first")
 
+    def blank_views(self, count: int, view: str | None = None) -> tuple[np.ndarray, np.ndarray]:
+        view = view or self.options.view
+        width, dtype = view_width(view, self.rules.players), "f4" if view == "compact" else "i1"
+        return np.empty((count, width), dtype), np.empty((count, action_count(view)), np.bool_)
+
     def observe(
         self,
         rows: np.ndarray,
@@ -112,12 +117,8 @@ class GameSet:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Observations (N, D) and masks (N, actions) for one seat in each of `rows`."""
         view = view or self.options.view
-        compact = view == "compact"
-        observations, masks = out or (
-            np.empty((len(rows), view_width(view, self.rules.players)), "f4" if compact else "i1"),
-            np.empty((len(rows), action_count(view)), np.bool_),
-        )
-        write = kernels.observe_compact if compact else kernels.observe_cards
+        observations, masks = out or self.blank_views(len(rows), view)
+        write = kernels.observe_compact if view == "compact" else kernels.observe_cards
         write(self.games, rows, seats, observations, masks)
         return observations, masks
 
@@ -152,7 +153,7 @@ class GameSet:
             )
         if chosen.dtype.kind not in "iu":
             raise IllegalActionError(f"Actions must be whole numbers, not {chosen.dtype} values")
-        return np.require(chosen, np.int64, ["C", "W"])
+        return for_kernels(chosen, np.int64)
 
     def vet(
         self, rows: np.ndarray, actions: Any, options: Options | None = None

@@ -69,6 +69,12 @@ def players_of(width: int) -> int:
     return players
 
 
+def for_kernels(values: ArrayLike, dtype: Any) -> np.ndarray:
+    """Contiguous and writable, as any other array would have a kernel compiled again."""
+    array = np.asarray(values, dtype, order="C")
+    return array if array.flags.writeable else array.copy()
+
+
 def as_rows(observations: ArrayLike, players: int | None = None) -> np.ndarray:
     """A batch of `cards` observations as the kernels take it."""
     rows = np.asarray(observations)
@@ -77,11 +83,11 @@ def as_rows(observations: ArrayLike, players: int | None = None) -> np.ndarray:
     found = players_of(rows.shape[1])
     if players not in (None, found):
         raise ValueError(f"The observation is from a table of {found}, and the rules say {players}")
-    return np.require(rows, np.int8, ["C", "W"])
+    return for_kernels(rows, np.int8)
 
 
 def as_masks(masks: ArrayLike, count: int) -> np.ndarray:
-    rows = np.require(masks, np.bool_, ["C", "W"])
+    rows = for_kernels(masks, np.bool_)
     if rows.shape != (count, ACTIONS):
         raise ValueError(f"Expected masks of shape {(count, ACTIONS)}, not {rows.shape}")
     return rows
@@ -95,20 +101,14 @@ def read_games(observations: ArrayLike, rules: Rules | None = None) -> np.ndarra
     return games
 
 
-def _card_actions(games: np.ndarray) -> np.ndarray:
-    table = np.empty((len(games), COMPACT_ACTIONS), np.int64)
-    kernels.list_card_actions(games, table)
-    return table
-
-
 def compact_with_actions(observations: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """The compact view (N, C), and the card action behind each compact one (N, 7)."""
-    games = read_games(observations)
-    count = len(games)
-    features = np.empty((count, COMPACT_WIDTH), np.float32)
-    unused = np.empty((count, COMPACT_ACTIONS), np.bool_)
-    kernels.observe_compact(games, np.arange(count), np.zeros(count, np.int64), features, unused)
-    return features, _card_actions(games)
+    rows = as_rows(observations)
+    scratch = blank_games(1, Rules(players=players_of(rows.shape[1])))
+    features = np.empty((len(rows), COMPACT_WIDTH), np.float32)
+    card_actions = np.empty((len(rows), COMPACT_ACTIONS), np.int64)
+    kernels.convert_views(rows, scratch, features, card_actions)
+    return features, card_actions
 
 
 def compact_masks(masks: np.ndarray, card_actions: np.ndarray) -> np.ndarray:
@@ -130,7 +130,7 @@ def to_compact(observations: ArrayLike, masks: ArrayLike) -> tuple[np.ndarray, n
 
 
 def _match_actions(observations: np.ndarray, actions: np.ndarray, to_cards: bool) -> np.ndarray:
-    table = _card_actions(read_games(observations))
+    table = compact_with_actions(observations)[1]
     if actions.shape != (len(table),) or actions.dtype.kind not in "iu":
         raise ValueError(f"Expected {len(table)} whole-number actions, one for each observation")
     slots = np.broadcast_to(np.arange(COMPACT_ACTIONS), table.shape)

@@ -178,6 +178,23 @@ def test_an_illegal_action_changes_no_game(actions, view):
     assert np.array_equal(batch.state(), before)
 
 
+@pytest.mark.parametrize("change", ["step", "reset", "restore", "clone"])
+def test_a_move_that_was_legal_before_a_change_is_checked_again(change):
+    batch = started(2, tokens=0)
+    opening = batch.snapshot()
+    discards = batch.step([DRAW, DRAW]).action_mask.argmax(1)
+    if change == "step":
+        batch.step(discards)
+    elif change == "reset":
+        batch.reset()
+    elif change == "restore":
+        batch.restore(opening)
+    else:
+        batch = batch.clone([1, 0])
+    with pytest.raises(IllegalActionError):
+        batch.step(discards)
+
+
 def test_the_error_names_the_game_and_its_legal_actions():
     batch = started()
     batch.step([DRAW, DRAW, KNOCK, DRAW])

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from .bits import gatherer, lowest, spreader
 from .cards import ALL_CARDS, DECK, HAND, NO_CARD, gather_cards, only, spread_cards
-from .jit import jit
+from .jit import inlined, jit
 from .moves import legal_actions
 from .seats import clockwise, is_in, next_in
 from .state import ACTIONS, NOBODY, Array, Game, Phase
@@ -82,7 +82,7 @@ def _write_seat(game: Game, index: int, place: int, out: Array) -> None:
     spread_cards(out, _start(AT.passed, players) + DECK * place, seat.passed * playing)
 
 
-@jit
+@inlined
 def write_cards_view(game: Game, seat: int, out: Array) -> None:
     players, playing = game.rules.players, is_in(game, seat)
     spread_cards(out, _start(AT.hand, players), game.seats[seat].hand * playing)

@@ -23,7 +23,7 @@ from .cards import (
 )
 from .cards_view import drawable_by
 from .draws import draw_odds, value_with
-from .jit import jit
+from .jit import inlined, jit
 from .seats import clockwise, is_in, next_in, players_in
 from .state import MAX_PLAYERS, NOBODY, Array, Game, Phase
 from .suit_order import SLOTS, card_in_slot, suit_at
@@ -44,7 +44,7 @@ _TENS = 0b0111100000000
 _ACE = RANKS - 1
 
 
-@jit
+@inlined
 def _put(out: Array, at: int, features: tuple[Any, ...]) -> int:
     for feature in features:
         out[at] = min(max(feature, -COMPACT_BOUND), COMPACT_BOUND)
@@ -52,7 +52,7 @@ def _put(out: Array, at: int, features: tuple[Any, ...]) -> int:
     return at
 
 
-@jit
+@inlined
 def _put_one_hot(out: Array, at: int, size: int, index: int) -> int:
     """Indexes past the end share the last place."""
     for place in range(size):
@@ -105,7 +105,7 @@ def previous_in(game: Game, seat: int) -> int:
     return seat
 
 
-@jit
+@inlined
 def _write_round(game: Game, seat: int, out: Array, at: int) -> int:
     me, playing, knocked = game.seats[seat], players_in(game), game.knocker != NOBODY
     still_to_play = _turns_until(game, seat, game.knocker) if knocked else 0
@@ -131,7 +131,7 @@ def _write_round(game: Game, seat: int, out: Array, at: int) -> int:
     return _put(out, at, features)
 
 
-@jit
+@inlined
 def _write_hand(game: Game, seat: int, pool: int, out: Array, at: int) -> int:
     """The hand as it stands, and with the top discard. Zeros while it has four cards."""
     hand = game.seats[seat].hand
@@ -164,7 +164,7 @@ def _others_interest(game: Game, seat: int, suit: int) -> tuple[float, float]:
     return most / _TYPICAL_POINTS, collectors / (players_in(game) - 1)
 
 
-@jit
+@inlined
 def _write_discard(
     game: Game, seat: int, cards: int, card: int, pool: int, out: Array, at: int
 ) -> int:
@@ -192,7 +192,7 @@ def _write_discard(
     return _put(out, at, features)
 
 
-@jit
+@inlined
 def _write_discards(game: Game, seat: int, order: int, pool: int, out: Array, at: int) -> int:
     """One block a slot. With three cards in hand, the top discard stands in as the fourth."""
     hand = game.seats[seat].hand
@@ -204,7 +204,7 @@ def _write_discards(game: Game, seat: int, order: int, pool: int, out: Array, at
     return at
 
 
-@jit
+@inlined
 def _write_suit(game: Game, seat: int, suit: int, pool: int, out: Array, at: int) -> int:
     me, left = game.seats[seat], game.seats[next_in(game, seat)]
     right = game.seats[previous_in(game, seat)]
@@ -234,7 +234,7 @@ def _mean_points(cards: int) -> float:
     return total / max(count(cards), 1) / _TYPICAL_POINTS
 
 
-@jit
+@inlined
 def _write_player(game: Game, index: int, out: Array, at: int) -> int:
     """The signs of how strong a hand is."""
     seat = game.seats[index]
@@ -256,7 +256,7 @@ def _write_player(game: Game, index: int, out: Array, at: int) -> int:
     return _put(out, at, features)
 
 
-@jit
+@inlined
 def _write_field(game: Game, seat: int, out: Array, at: int) -> int:
     """All the opponents together."""
     lives = on_face = unknown = strong = 0

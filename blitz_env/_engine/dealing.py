@@ -4,7 +4,7 @@ from typing import Any
 
 from .bits import lowest
 from .cards import BLITZ, DECK, HAND, NO_CARD, value, without_lowest
-from .jit import jit
+from .jit import inlined, jit
 from .rng import below, branch, shuffle
 from .scoring import end_round
 from .seats import next_in, players_in
@@ -115,7 +115,7 @@ def deal(game: Game) -> None:
             return
 
 
-@jit
+@inlined
 def deal_on(game: Game) -> None:
     """After a scored round, deal until somebody has a decision or the episode is over."""
     while game.phase == Phase.SHOWN:

@@ -4,7 +4,7 @@ import numpy as np
 
 from .bits import count, lowest
 from .cards import BLITZ, HAND, RANK_POINTS, RANKS, SUITS, TOTALS, ranks_in, value
-from .jit import jit
+from .jit import inlined, jit
 
 _RANKS_ABOVE = (np.arange(BLITZ + 1)[:, None] < RANK_POINTS) @ (1 << np.arange(RANKS))
 
@@ -20,7 +20,7 @@ def room_made(ranks: int) -> int:
     return TOTALS[ranks] - (RANK_POINTS[lowest(ranks)] if count(ranks) >= HAND else 0)
 
 
-@jit
+@inlined
 def value_with(hand: int, card: int) -> int:
     """The best value that three cards and this one can make."""
     return max(value(hand), room_made(ranks_in(hand, card // RANKS)) + RANK_POINTS[card % RANKS])

@@ -28,7 +28,12 @@ _kernel_folders: dict[Any, Path] = {}
 
 def jit(function: Function) -> Function:
     """Mark a function that only compiled code calls."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**_OPTIONS, forceinline=False)(function))
+
+
+def inlined(function: Function) -> Function:
+    """`jit`, for the hottest paths only: it saves a call, and lengthens compiling."""
+    return cast(Function, register_jitable(**_OPTIONS, forceinline=True)(function))
 
 
 def kernel(function: Function) -> Function:

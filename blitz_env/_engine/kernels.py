@@ -13,7 +13,7 @@ from .cards_view import (
 from .compact_view import write_compact_view
 from .dealing import choose_dealer, deal, deal_on, prepare_match, prepare_round
 from .full_view import write_state
-from .jit import jit, kernel
+from .jit import inlined, jit, kernel
 from .moves import legal_actions, play, replacement
 from .rng import branch
 from .sampling import place_hidden_cards
@@ -32,18 +32,25 @@ from .state import (
 from .suit_order import COMPACT_ACTIONS, card_action, compact_actions, suit_order
 
 REFUSED, ROUND_ENDED = -1, -2
-_CACHE_LINE, _ROWS_AHEAD = 64, 6
+_CACHE_LINE, _LINES_AT_ONCE, _ROWS_AHEAD = 64, 5, 5
 _GAME_BYTES, _SEAT_BYTES = GAME.itemsize, SEAT.itemsize
 _TABLE_BYTES = _GAME_BYTES - MAX_PLAYERS * _SEAT_BYTES
 
 
-@jit
+@inlined
+def _fetch(array: Array, start: int, size: int) -> None:
+    stop = start + size
+    while start < stop:
+        for _ in range(_LINES_AT_ONCE):
+            prefetch(array, start)
+            start += _CACHE_LINE
+
+
+@inlined
 def _fetch_ahead(games: Games, row: int) -> None:
     """Only the start of each record is in use, a pattern that processors do not foresee."""
-    start = (row + _ROWS_AHEAD) * _GAME_BYTES
     used = _TABLE_BYTES + games[row].rules.players * _SEAT_BYTES
-    for offset in range(0, used + _CACHE_LINE, _CACHE_LINE):
-        prefetch(games, start + offset)
+    _fetch(games, (row + _ROWS_AHEAD) * _GAME_BYTES, used + _CACHE_LINE - 1)
 
 
 @kernel
@@ -80,6 +87,14 @@ def _is_legal(action: int, legal: int) -> bool:
 
 
 @kernel
+def are_all_legal(actions: Array, legal: Array) -> bool:
+    so_far = True
+    for row in range(len(actions)):
+        so_far &= _is_legal(actions[row], legal[row])
+    return so_far
+
+
+@kernel
 def vet_actions(games: Games, rows: Array, actions: Array, vetted: Array, illegal: Array) -> int:
     """Copy `actions` to `vetted`, replacing and flagging illegal ones. Returns how many were."""
     replaced = 0
@@ -106,16 +121,21 @@ def _collect(game: Game, rewards: Array, terminated: Array) -> None:
 def step_batch(
     games: Games,
     actions: Array,  # (N,) legal
+    legal: Array,  # (N,) out: the set of actions open next
+    views: Array,  # (N, D) out: the cards view of the seat to act. No rows, if not wanted
+    masks: Array,  # (N, 55) out, likewise
     seats: Array,  # (N,) out: who acts next
     rewards: Array,  # (N, players) out
     terminated: Array,  # (N, players) out
     round_over: Array,  # (N,) out
     done: Array,  # (N,) out
 ) -> None:
+    """Views are written in the same pass, so that waiting for their memory overlaps the play."""
     for row in range(len(games)):
         _fetch_ahead(games, row)
         game = games[row]
         play(game, actions[row])
+        _fetch(views, (row + _ROWS_AHEAD) * views.shape[1], views.shape[1] * bool(len(views)))
         deal_on(game)
         round_over[row] = game.round_over
         done[row] = game.phase == Phase.OVER
@@ -125,7 +145,10 @@ def step_batch(
             prepare_match(game)
             deal(game)
             deal_on(game)
-        seats[row] = game.turn
+        seats[row], legal[row] = game.turn, legal_actions(game)
+        if len(views):
+            write_cards_view(game, seats[row], views[row])
+            spread_actions(masks[row], 0, legal[row])
 
 
 @kernel
@@ -178,6 +201,7 @@ def observe_cards(games: Games, rows: Array, seats: Array, out: Array, masks: Ar
     for index in range(len(rows)):
         _fetch_ahead(games, rows[index])
         game = games[rows[index]]
+        _fetch(out, (index + _ROWS_AHEAD) * out.shape[1], out.shape[1])
         write_cards_view(game, seats[index], out[index])
         spread_actions(masks[index], 0, actions_open_to(game, seats[index]))
 
@@ -223,12 +247,15 @@ def expand_actions(games: Games, rows: Array, actions: Array, out: Array) -> Non
 
 
 @kernel
-def list_card_actions(games: Games, out: Array) -> None:
-    """The card action behind each of seat 0's compact actions."""
-    for row in range(len(games)):
-        order = suit_order(games[row], 0)
+def convert_views(views: Array, scratch: Games, out: Array, card_actions: Array) -> None:
+    """Cards views as compact ones, and the card action behind each compact action."""
+    game = scratch[0]
+    for row in range(len(views)):
+        read_cards_view(views[row], game)
+        order = suit_order(game, 0)
+        write_compact_view(game, 0, order, out[row])
         for action in range(COMPACT_ACTIONS):
-            out[row, action] = card_action(games[row].seats[0].hand, order, action)
+            card_actions[row, action] = card_action(game.seats[0].hand, order, action)
 
 
 @kernel

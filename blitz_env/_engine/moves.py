@@ -2,7 +2,7 @@
 
 from .cards import BLITZ, NO_CARD, lowest_card, only, value
 from .dealing import pop_stock, reshuffle
-from .jit import jit
+from .jit import inlined, jit
 from .scoring import end_round
 from .seats import next_in
 from .state import DRAW, FIRST_DISCARD, KNOCK, NOBODY, TAKE, Ending, Game, Phase
@@ -40,7 +40,7 @@ def _show_hands(game: Game) -> None:
     end_round(game, Ending.SHOWDOWN if game.knocker == NOBODY else Ending.KNOCK)
 
 
-@jit
+@inlined
 def _end_turn(game: Game) -> None:
     player = game.seats[game.turn]
     player.turns += 1
@@ -93,7 +93,7 @@ def _discard(game: Game, card: int) -> None:
     game.taken = NO_CARD
 
 
-@jit
+@inlined
 def play(game: Game, action: int) -> None:
     """Make a legal move. A round that it ends stays on the table until `deal_on`."""
     if game.phase == Phase.OVER:

@@ -62,12 +62,12 @@ GAME = np.dtype(
     [
         ("rules", RULES),
         ("phase", "i1"),
-        ("turn", "i1"),
-        ("dealer", "i1"),
+        ("turn", "u1"),  # unsigned, so that indexing by it needs no test for negatives
+        ("dealer", "u1"),
         ("knocker", "i1"),
         ("top", "i1"),
         ("taken", "i1"),
-        ("stock_size", "i1"),
+        ("stock_size", "u1"),
         ("ending", "i1"),
         ("round_over", "?"),  # a round ended, and the caller has not been told
         ("reshuffles", "i2"),

@@ -15,7 +15,7 @@ from blitz_env._engine.cards import (
 )
 from blitz_env._engine.cards_view import gather_actions, read_cards_view
 from blitz_env._engine.draws import value_with
-from blitz_env._engine.jit import jit, kernel
+from blitz_env._engine.jit import inlined, jit, kernel
 from blitz_env._engine.moves import legal_actions
 from blitz_env._engine.rng import below, branch
 from blitz_env._engine.seats import players_in
@@ -27,7 +27,7 @@ LAPS = 8  # later laps use the last bar
 _ABOVE_ANY_CARD = 16
 
 
-@jit
+@inlined
 def best_discard(hand: int, choices: int, three_of_a_kind_score: int) -> int:
     """The choice that leaves the best three; of equals, the lowest."""
     best, best_merit = NO_CARD, -_ABOVE_ANY_CARD
@@ -40,7 +40,7 @@ def best_discard(hand: int, choices: int, three_of_a_kind_score: int) -> int:
     return best
 
 
-@jit
+@inlined
 def score_with(hand: int, card: int, three_of_a_kind_score: int) -> int:
     """The best score that three cards and this one can make."""
     if not three_of_a_kind_score:
@@ -55,7 +55,7 @@ def knocking_score(plan: Array, lap: int) -> int:
     return HALVES * plan[FIRST_BAR + min(lap, LAPS - 1)]
 
 
-@jit
+@inlined
 def planned_move(game: Game, legal: int, plan: Array) -> int:
     seat, bonus = game.seats[game.turn], game.rules.three_of_a_kind_score
     if legal >> FIRST_DISCARD:
@@ -70,7 +70,7 @@ def planned_move(game: Game, legal: int, plan: Array) -> int:
     return TAKE if with_top - now >= HALVES * plan[LEAST_GAIN] else DRAW
 
 
-@jit
+@inlined
 def next_planned_move(game: Game, plan: Array) -> int:
     return planned_move(game, legal_actions(game), plan)
 
