@@ -18,14 +18,14 @@ Pairing = tuple[str, str, int, int]  # agent, opponent, players, matches
 
 def pairings(run_2p: str, run_4p: str) -> list[Pairing]:
     return [
-        ("champion", "search", 2, 2000),
-        ("champion", "search", 4, 1200),
-        ("search", "threshold", 2, 2000),
-        ("search", "threshold", 4, 1600),
+        ("champion", "search", 4, 6000),
+        ("champion", "search", 2, 6000),
+        ("search", "threshold", 2, 6000),
+        ("search", "threshold", 4, 6000),
         *(("champion", "threshold", n, 40_000 if n <= 4 else 20_000) for n in TABLES),
         *(("threshold", "greedy", n, 20_000) for n in (2, 4)),
-        ("champion", run_2p, 2, 20_000),
-        ("champion", run_4p, 4, 12_000),
+        ("champion", run_2p, 2, 40_000),
+        ("champion", run_4p, 4, 40_000),
     ]
 
 

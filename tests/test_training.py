@@ -151,10 +151,12 @@ def test_a_config_as_windows_saves_it(blitz, config, tmp_path, encoding):
         ("start_from = 'greedy'", "only start from a self-play policy"),
         ("games = 1000000\nrollout = 4000", "GB of memory"),
         ("steps: 5", "not valid TOML"),
+        ("seed = 1\r\nsteps =\xa05", "NO-BREAK SPACE"),
+        ("algo = “dmc”", "LEFT DOUBLE QUOTATION MARK"),
     ],
 )
 def test_a_bad_config_is_named_before_anything_is_written(blitz, config, tmp_path, text, cause):
-    config.write_text(text)
+    config.write_text(text, encoding="utf-8")
     run = blitz("train", "--config", config)
     assert run.code == 2 and cause in run.err and not (tmp_path / "runs").exists()
 

@@ -2,7 +2,9 @@
 
 import dataclasses
 import json
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,11 +60,24 @@ def read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > _MAX_TOML_BYTES:
         raise ValueError(f"{path} is larger than the 1 MiB that a settings file may be")
     try:
-        return tomllib.loads(path.read_text(encoding_of(path)))
+        text = path.read_text(encoding_of(path))
+        return tomllib.loads(text)
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not text in UTF-8. Save it with that encoding.") from None
     except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"{path} is not valid TOML: {error}") from None
+        raise ValueError(
+            f"{path} is not valid TOML: {error}{_odd_character(text, error)}"
+        ) from None
+
+
+def _odd_character(text: str, error: Exception) -> str:
+    """Pasted text brings no-break spaces and curly quotes, which look like the right ones."""
+    if place := re.search(r"line (\d+), column (\d+)", str(error)):
+        line, column = map(int, place.groups())
+        found = text.split("\n")[line - 1][column - 1 : column]
+        if not found.isascii():
+            return f". The character there is {unicodedata.name(found, ascii(found))}."
+    return ""
 
 
 def tidy_keys(table: Any, name: str) -> dict[str, Any]:
