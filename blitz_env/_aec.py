@@ -57,7 +57,7 @@ class BlitzEnv(AECEnv):
         **overrides: Any,
     ) -> None:
         super().__init__()
-        rules = resolve_rules(rules, overrides)
+        rules = resolve_rules(rules, overrides, type(self))
         options = Options.of(episode, reward, view, illegal)
         self.render_mode = render_mode
         self._renderer = Renderer(rules, render_mode, render_seat)

@@ -52,7 +52,8 @@ class BatchEnv:
         **overrides: Any,
     ) -> None:
         options = Options.of(episode, reward, view, illegal)
-        self._set = GameSet(num_games, resolve_rules(rules, overrides), options, seed, record)
+        rules = resolve_rules(rules, overrides, BatchEnv)
+        self._set = GameSet(num_games, rules, options, seed, record)
         self._copy = copy
         self._reused: Step | None = None
         # Saves a pass over the games. It is emptied whenever anything but a step changes them.

@@ -9,7 +9,7 @@ import numpy as np
 from ._checks import is_whole, one_of, whole
 from ._engine.cards import ALL_RANKS, DECK, HAND, RANKS, SUITS, TOTALS
 from ._engine.state import ACTIONS, FIRST_DISCARD
-from ._rules import THREE_OF_A_KIND_VALUES, Rules
+from ._rules import THREE_OF_A_KIND_VALUES, Rules, resolve_rules
 
 Cards: TypeAlias = str | int | Iterable[str | int]
 
@@ -90,7 +90,7 @@ def hand_value(
     if len(hand) != HAND:
         raise ValueError(f"A hand is valued at {HAND} cards, not {len(hand)}")
     bonus = one_of("three_of_a_kind", three_of_a_kind, THREE_OF_A_KIND_VALUES)
-    bonus = bonus or (rules and rules.three_of_a_kind)
+    bonus = bonus or (rules is not None and resolve_rules(rules).three_of_a_kind)
     if bonus and len({card % RANKS for card in hand}) == 1:
         return bonus
     return max(int(TOTALS[as_set(hand) >> RANKS * suit & ALL_RANKS]) for suit in range(SUITS))

@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing files so that a crash loses nothing."""
 
 import codecs
+import io
 import os
 from pathlib import Path
 from typing import TypeAlias
@@ -23,11 +24,14 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
         partial.unlink(missing_ok=True)
 
 
-def encoding_of(path: PathLike) -> str:
-    """UTF-8 with or without a byte-order mark, or UTF-16 with one, as Windows tools write."""
-    with Path(path).open("rb") as file:
-        start = file.read(len(codecs.BOM_UTF16))
-    return "utf-16" if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+def open_text(path: PathLike, errors: str = "strict") -> io.TextIOWrapper:
+    """UTF-8 with or without a byte-order mark, or UTF-16 with one, as Windows tools write.
+
+    The file is opened only once, so it may be a pipe.
+    """
+    file = Path(path).open("rb")  # noqa: SIM115
+    wide = file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", errors)
 
 
 def check_version(what: str, found: object, newest: int) -> None:

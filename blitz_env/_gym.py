@@ -37,7 +37,7 @@ class OneSeatEnv(OneSeatAdapter, gymnasium.Env):
         self._core.set.require_started()
         if self._ended:
             raise RuntimeError("The episode is over. Call reset() to start another.")
-        rewards, terminated, illegal = self._core.step([self._core.set.whole_action(action)])
+        rewards, terminated, illegal = self._core.step([self._core.whole_action(action)])
         self._ended = bool(terminated[0])
         observation, info = self._observe()
         info["illegal_action"] = bool(illegal[0])

@@ -41,7 +41,7 @@ class OneSeatGames:
         record: PathLike | None = None,
         **overrides: Any,
     ) -> None:
-        self.rules = resolve_rules(rules, overrides)
+        self.rules = resolve_rules(rules, overrides, OneSeatGames)
         options = Options.of(episode, reward, view, illegal)
         self._seed = checked_seed(seed)
         self.render_mode = render_mode
@@ -128,6 +128,15 @@ class OneSeatGames:
         self.set.require_started()
         return self._renderer.render(self.set.games[row], self._shown.get(row, []))
 
+    def whole_action(self, action: Any) -> int:
+        """The only game's action. Once the episode is over, the seat to act is not the learner."""
+        try:
+            return self.set.whole_action(action)
+        except IllegalActionError:
+            if self._learners["finished"][0]:
+                raise _only_the_forced_move(action, 0) from None
+            raise
+
     def _vet_forced_moves(
         self, actions: np.ndarray, over: np.ndarray, ignored: np.ndarray | None
     ) -> np.ndarray:
@@ -138,10 +147,7 @@ class OneSeatGames:
                 illegal &= ~ignored
             refused = outside | (illegal & (self.set.options.illegal == "raise"))
             if refused.any():
-                raise IllegalActionError(
-                    f"Action {actions[refused][0]} is not legal in game {refused.argmax()}, whose "
-                    "episode is already over. Legal actions: 0 (the forced move)"
-                )
+                raise _only_the_forced_move(int(actions[refused][0]), int(refused.argmax()))
         return illegal
 
     def _play_opponents(self, rows: np.ndarray) -> None:
@@ -167,6 +173,13 @@ class OneSeatGames:
             self._shown.setdefault(row, []).extend(
                 _showdowns(trial, kernels.play_one(trial, action))
             )
+
+
+def _only_the_forced_move(action: Any, row: int) -> IllegalActionError:
+    return IllegalActionError(
+        f"Action {action!r} is not legal in game {row}, whose episode is already over. "
+        "Legal actions: 0 (the forced move)"
+    )
 
 
 def _showdowns(trial: np.ndarray, status: int) -> list[Game]:

@@ -224,11 +224,15 @@ def split_observation(observation: Any) -> tuple[np.ndarray, np.ndarray | None]:
     mask = None
     if isinstance(observation, Mapping):
         observation, mask = observation.get("observation"), observation.get("action_mask")
-    row = np.asarray(observation)
+    try:
+        row = np.asarray(observation)
+    except ValueError:  # such as the whole tuple that `reset` returns
+        row = np.array(None)
     if row.ndim != 1 or row.dtype.kind not in "iuf":
+        kind = type(observation).__name__
         raise ValueError(
             "Expected one observation, a vector of numbers or a PettingZoo dict, "
-            f"not {row.dtype} values of shape {row.shape}"
+            + (f"not {row.dtype} values of shape {row.shape}" if row.ndim else f"not a {kind}")
         )
     space = view_space("cards", players_of(len(row)))
     if not np.all((row >= 0) & (row <= space.high) & (row == np.floor(row))):

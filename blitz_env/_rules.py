@@ -1,6 +1,8 @@
 """The house rules, and the options that every environment takes."""
 
 import dataclasses
+import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,12 +55,19 @@ class Rules:
 RULE_NAMES = tuple(field.name for field in dataclasses.fields(Rules))
 
 
-def resolve_rules(rules: Rules | None, overrides: dict[str, Any] | None = None) -> Rules:
+def resolve_rules(
+    rules: Rules | None,
+    overrides: dict[str, Any] | None = None,
+    caller: Callable[..., Any] | None = None,
+) -> Rules:
+    """`overrides` are the spare keywords of `caller`, whose own ones help to explain a mistake."""
     if not isinstance(rules, Rules | None):
         raise TypeError(f"rules must be a blitz_env.Rules, not {rules!r}")
     for name in overrides or {}:
         if name not in RULE_NAMES:
-            raise TypeError(unknown("keyword", name, (*RULE_NAMES, *OPTION_NAMES)))
+            takes = inspect.signature(caller).parameters.values() if caller else ()
+            own = (each.name for each in takes if each.kind != each.VAR_KEYWORD)
+            raise TypeError(unknown("keyword", name, (*RULE_NAMES, *own)))
     return dataclasses.replace(rules or Rules(), **overrides or {})
 
 
@@ -95,9 +104,6 @@ class Options:
         one_of("view", view, (*VIEWS, *(f"{name}-v0" for name in VIEWS)))
         one_of("illegal", illegal, ("raise", "replace"))
         return cls(episode, reward, view.removesuffix("-v0"), illegal)
-
-
-OPTION_NAMES = tuple(field.name for field in dataclasses.fields(Options))
 
 
 def blank_games(count: int, rules: Rules, options: Options | None = None) -> np.ndarray:

@@ -83,7 +83,11 @@ def as_rows(observations: ArrayLike, players: int | None = None) -> np.ndarray:
     found = players_of(rows.shape[1])
     if players not in (None, found):
         raise ValueError(f"The observation is from a table of {found}, and the rules say {players}")
-    return for_kernels(rows, np.int8)
+    with np.errstate(invalid="ignore"):
+        narrow = for_kernels(rows, np.int8)
+    if rows.dtype != np.int8 and not np.array_equal(narrow, rows):
+        raise ValueError("A 'cards' observation holds small whole numbers. Has it been scaled?")
+    return narrow
 
 
 def as_masks(masks: ArrayLike, count: int) -> np.ndarray:

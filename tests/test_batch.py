@@ -51,6 +51,8 @@ def test_every_environment_takes_rules_and_checks_its_options(make):
             make(**options)
     with pytest.raises(TypeError, match="Did you mean 'players'"):
         make(player=3)
+    with pytest.raises(TypeError, match="Did you mean 'record'"):
+        make(recrod="matches.jsonl")
     with pytest.raises(TypeError, match="rules must be"):
         make(rules={"players": 3})
 

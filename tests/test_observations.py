@@ -115,3 +115,15 @@ def test_converting_nonsense_stays_inside_its_arrays(players):
     rng, shape = np.random.default_rng(0), (2000, 265 + 161 * players)
     nonsense = rng.integers(-128, 128, shape) * (rng.random(shape) < rng.random((2000, 1)))
     assert to_compact(nonsense, np.ones((2000, 55)))[0].shape == (2000, COMPACT_WIDTH)
+
+
+def test_scaled_observations_are_refused():
+    step = blitz_env.BatchEnv(2, seed=0).reset()
+    floats, masks = step.observation.astype(np.float32), step.action_mask
+    features = blitz_env.to_compact(step.observation, masks)[0]
+    assert np.array_equal(blitz_env.to_compact(floats, masks)[0], features)
+    for scaled in (floats / 45, floats * 256, floats * np.nan):
+        with pytest.raises(ValueError, match="Has it been scaled"):
+            blitz_env.to_compact(scaled, masks)
+    with pytest.raises(ValueError, match=r"one observation.* not a tuple"):
+        blitz_env.describe((floats[0], {}))

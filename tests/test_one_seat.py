@@ -269,3 +269,10 @@ def test_new_opponents_play_through_wrappers():
     single.set_wrapper_attr("opponents", new)
     single.step(KNOCK)
     assert old.asked == 0 < asked < new.asked
+
+
+def test_an_episode_that_is_over_names_only_the_forced_move():
+    env = gymnasium.make("Blitz-v0", players=3, tokens=0).unwrapped
+    env.reset(options={"deck": "AS AH 2C KS KH 3C QS QH 4D", "dealer": 0})
+    with pytest.raises(blitz_env.IllegalActionError, match=r"None .* 0 \(the forced move\)$"):
+        env.step(None)

@@ -1,5 +1,7 @@
 import copy
 import json
+import os
+import threading
 from pathlib import Path
 
 import gymnasium
@@ -154,6 +156,23 @@ def test_a_line_cut_off_anywhere_loses_only_its_match(path):
         path.write_text(f"{SMALL}\n{SMALL[:length]}")
         with pytest.warns(UserWarning, match="line 2 is cut off"):
             assert [match.line for match in read_matches(path)] == [1]
+
+
+def test_joined_files_lose_only_the_match_that_was_cut_off(path):
+    resaved = json.dumps(json.loads(SMALL) | {"note": "agent {v2"}, sort_keys=True)
+    path.write_text(f"{SMALL}{SMALL}\n{SMALL[:-40]}{SMALL}\n{resaved}\n{resaved[:-40]}")
+    with pytest.warns(UserWarning, match="cut off") as caught:
+        assert [match.line for match in read_matches(path)] == [1, 1, 2, 3]
+    assert len(caught) == 2
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_can_be_read_but_not_recorded_into(path):
+    os.mkfifo(path)
+    with pytest.raises(ValueError, match="not a regular file"):
+        blitz_env.env(record=path)
+    threading.Thread(target=path.write_text, args=[f"{SMALL}\n{SMALL}\n"], daemon=True).start()
+    assert len(read_matches(path)) == 2
 
 
 @pytest.mark.parametrize("before", [f"{SMALL}\n", ""])

@@ -46,6 +46,13 @@ def late_position(unseen, known, never_reshuffled=None, **others):
     return Position(hand, top, lap=60, known=known, buried=buried, **others)
 
 
+def held_31(hand, known):
+    """In a hand of four, any card that nobody saw may be the one just drawn."""
+    earlier = itertools.combinations(hand, 3)
+    earlier = [three for three in earlier if set(parse_cards(known)) & set(hand) <= set(three)]
+    return all(referee.hand_value(three) == 31 for three in earlier)
+
+
 def placements(position, unseen):
     """Every allowed (hands of the opponents, stock from its top), by brute force."""
     found = set()
@@ -57,7 +64,7 @@ def placements(position, unseen):
                 hand.append(rest.pop())
             hands.append(tuple(sorted(hand)))
         kept = [list(set(hand) - set(parse_cards(position.taken or []))) for hand in hands]
-        if any(len(hand) == 3 and referee.hand_value(hand) == 31 for hand in kept):
+        if any(map(held_31, kept, position.known[1:])):
             continue
         if not position.reshuffled or set(rest) <= set(parse_cards(position.reshuffled)):
             found.add((*hands, tuple(rest)))
@@ -73,6 +80,11 @@ CASES = {
         {"players": 3, "never_reshuffled": "2C 3D 4C 5D KH QH JS KS 6C 7C"},
     ),
     "an opponent has drawn": ("AH KH QH JH 2S 3S", {}, {"to_act": 1, "phase": "discard"}),
+    "an opponent has drawn to an ace and a king": (
+        "QH JH 10H 2S 3S",
+        {1: "AH KH"},
+        {"to_act": 1, "phase": "discard"},
+    ),
     "an opponent has taken": (
         "AH KH QH JH 2S 3S",
         {1: "10H"},

@@ -67,7 +67,7 @@ def evaluate(
     the table size. No environment or training run sees these deals, whatever its seed.
     A match stops, in a `record` too, when the agent wins or goes out.
     """
-    rules, seed = resolve_rules(rules, overrides), checked_seed(seed)
+    rules, seed = resolve_rules(rules, overrides, evaluate), checked_seed(seed)
     sets = -(-whole("matches", matches, 1, MAX_MATCHES) // rules.players)
     player = load(agent, rules)
     listed = isinstance(opponent, list | tuple)

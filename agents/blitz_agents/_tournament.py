@@ -86,7 +86,7 @@ def tournament(
     `agents` is a list, or a dict from names to agents. Pairings run on every local core, in this
     process if `workers` is 1, or on the Ray cluster whose address is `ray`.
     """
-    rules, seed = resolve_rules(rules, overrides), checked_seed(seed)
+    rules, seed = resolve_rules(rules, overrides, tournament), checked_seed(seed)
     sets = -(-whole("matches", matches, 1, MAX_MATCHES) // rules.players)
     specs = _by_name(agents, rules)
     names = sorted(specs)  # from here on, nothing knows the order they were given in

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .bits import count
-from .cards import BLITZ, HAND, NO_CARD, nth, only, value
+from .bits import count, lowest
+from .cards import BLITZ, HAND, NO_CARD, nth, only, value, without_lowest
 from .cards_view import drawable_by, unseen_by
 from .dealing import shuffle_stock, stack
 from .jit import jit
@@ -24,9 +24,15 @@ def hand_size(game: Game, seat: int) -> int:
 @jit
 def holds_blitz(game: Game, seat: int, hand: int) -> bool:
     """Whether holding these cards would have ended the round already."""
-    if seat == game.turn and game.taken != NO_CARD:
-        hand &= ~only(game.taken)
-    return count(hand) == HAND and value(hand) == BLITZ
+    if count(hand) <= HAND:
+        return value(hand) == BLITZ
+    # Of four cards, the newest is the one taken, or else any that was never seen.
+    newest = only(game.taken) if game.taken != NO_CARD else hand & ~game.seats[seat].known
+    while newest:
+        if value(hand & ~only(lowest(newest))) != BLITZ:
+            return False
+        newest = without_lowest(newest)
+    return True
 
 
 @jit

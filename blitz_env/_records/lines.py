@@ -2,17 +2,19 @@
 
 import json
 import os
+import re
 import warnings
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from .._files import PathLike, encoding_of
+from .._files import PathLike, open_text
 from .transcript import FORMAT, check_format
 
 MAX_LINE = 100_000_000  # characters; 16 players with 99 tokens and 120 laps need under half
 _OPENING = f'{{"format":"{FORMAT}"'
+_BEFORE_OPENING = re.compile(rf'(?=\{{"format": ?"{FORMAT}")')
 
 
 @contextmanager
@@ -39,13 +41,16 @@ def open_for_records(path: PathLike) -> None:
     """Create the file, or make sure that it holds records and can take more."""
     file = Path(path)
     if file.exists():
+        if not file.is_file():
+            raise ValueError(f"Will not add records to {path}: it is not a regular file")
         try:
             with closing(_scan(path)) as lines:
                 next((fields for _, fields in lines if fields), None)
         except ValueError as error:
             raise ValueError(f"Will not add records to {error}") from None
-        if encoding_of(path) == "utf-16":
-            raise ValueError(f"Will not add records to {path}: it is UTF-16. Save it as UTF-8.")
+        with open_text(path) as text:
+            if text.encoding == "utf-16":
+                raise ValueError(f"Will not add records to {path}: it is UTF-16. Save it as UTF-8.")
     file.parent.mkdir(parents=True, exist_ok=True)
     file.open("ab").close()
 
@@ -62,27 +67,39 @@ def append_lines(path: Path, lines: str) -> None:
 
 def _scan(path: PathLike) -> Generator[tuple[int, dict[str, Any] | None], None, None]:
     """Line numbers with their JSON, or with None for a line that was cut off."""
-    with Path(path).open(encoding=encoding_of(path), errors="replace") as file:
+    holds_records = False
+    with open_text(path, errors="replace") as file:
         for line, text in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
             with naming_line(path, line):
                 if len(text) > MAX_LINE:
                     raise ValueError(f"a record is at most {MAX_LINE:,} characters long")
-                # Joined files have byte-order marks inside, and a crash can leave zeros.
-                text = text.strip().lstrip("\ufeff").rstrip("\0")
-                if text:
-                    yield line, None if _is_cut_off(text) else _parse(text)
+                for record in _records_in(text):
+                    fields = _parse(record, holds_records)
+                    holds_records |= fields is not None
+                    yield line, fields
 
 
-def _is_cut_off(text: str) -> bool:
+def _records_in(text: str) -> Iterator[str]:
+    """One, unless a file without its last newline was joined to another."""
+    for part in _BEFORE_OPENING.split(text):
+        # Joined files have byte-order marks inside, and a crash can leave zeros.
+        if record := part.strip(" \t\r\n\ufeff\0"):
+            yield record
+
+
+def _is_cut_off(text: str, holds_records: bool) -> bool:
     """It starts like a record and never closes. Later appends can leave it in mid-file."""
     start = text[: 2 * len(_OPENING)].replace(" ", "")[: len(_OPENING)]
-    return _OPENING.startswith(start) and text.count("{") > text.count("}")
+    opens = _OPENING.startswith(start) or (holds_records and start.startswith("{"))
+    return opens and text.count("{") > text.count("}")
 
 
-def _parse(text: str) -> dict[str, Any]:
+def _parse(text: str, holds_records: bool) -> dict[str, Any] | None:
     try:
         fields = json.loads(text)
     except (json.JSONDecodeError, RecursionError) as error:
+        if _is_cut_off(text, holds_records):
+            return None
         where = f" at column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
         raise ValueError(
             f"this is not a Blitz match record, which is one line of JSON (invalid{where})"

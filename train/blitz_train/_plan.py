@@ -14,14 +14,14 @@ import blitz_agents
 from blitz_agents._evaluate import MAX_MATCHES
 from blitz_env import Rules
 from blitz_env._checks import require, unknown
-from blitz_env._files import encoding_of
+from blitz_env._files import open_text
 from blitz_env._rules import RULE_NAMES, rules_from_file
 
 from ._algorithms import find_algorithm
 from ._settings import make_settings, setting, setting_names
 
 MAX_STEPS = 10**13
-_MAX_TOML_BYTES = 2**20
+_MAX_TOML_CHARACTERS = 2**20
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,11 @@ class Plan:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > _MAX_TOML_BYTES:
-        raise ValueError(f"{path} is larger than the 1 MiB that a settings file may be")
     try:
-        text = path.read_text(encoding_of(path))
+        with open_text(path) as file:
+            text = file.read(_MAX_TOML_CHARACTERS + 1)
+        if len(text) > _MAX_TOML_CHARACTERS:
+            raise ValueError(f"{path} is larger than the 1 MiB that a settings file may be")
         return tomllib.loads(text)
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not text in UTF-8. Save it with that encoding.") from None
