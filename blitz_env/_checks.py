@@ -2,8 +2,9 @@
 
 import difflib
 import importlib
+import inspect
 import numbers
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from types import ModuleType
 from typing import Any
 
@@ -51,6 +52,18 @@ def unknown(kind: str, name: Any, known: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(str(name).lower(), names, n=1)
     hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Known: {', '.join(names)}."
     return f"Unknown {kind} {name!r}. {hint}"
+
+
+def check_takes(name: str, function: Callable[..., Any], *parameters: str) -> None:
+    """Refuse a user's function that cannot be called with these, before Python does it rudely."""
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):  # compiled functions may have none
+        return
+    try:
+        signature.bind(*parameters)
+    except TypeError:
+        raise ValueError(f"{name} must take ({', '.join(parameters)}), not {signature}") from None
 
 
 def printable(text: str) -> str:

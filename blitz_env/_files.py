@@ -9,9 +9,14 @@ from typing import TypeAlias
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
+def user_path(path: PathLike) -> Path:
+    """With `~` as the home folder. An unknown `~name` stays as it is, as in a shell."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def write_atomically(path: PathLike, content: bytes | str) -> None:
     """After a crash the file has its old content or its new, never a part."""
-    target = Path(path)
+    target = user_path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
@@ -29,7 +34,7 @@ def open_text(path: PathLike, errors: str = "strict") -> io.TextIOWrapper:
 
     The file is opened only once, so it may be a pipe.
     """
-    file = Path(path).open("rb")  # noqa: SIM115
+    file = user_path(path).open("rb")
     wide = file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", errors)
 

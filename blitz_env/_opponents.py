@@ -16,7 +16,7 @@ _AGENTS_OPTIONS = Options(view="cards", illegal="raise")
 def _load(spec: Any, rules: Rules, seed: int) -> Any:
     # The one place where the game reaches for the agents, and only when given a name.
     if hasattr(spec, "act"):
-        return spec
+        return spec._under(rules) if hasattr(spec, "_under") else spec
     return importlib.import_module("blitz_agents").load(spec, rules, seed=seed)
 
 

@@ -1,8 +1,10 @@
 import json
 
+import gymnasium
 import numpy as np
 import pytest
 
+import blitz_agents
 import blitz_env
 from blitz_agents import evaluate
 from blitz_agents._statistics import t_quantile, win_interval
@@ -120,3 +122,43 @@ def test_mistakes_get_a_short_message(blitz, options, cause):
 def test_intervals_cover_the_truth_and_are_not_wide(cases):
     coverage, width = cases(sets=300, trials=150).T
     assert coverage.mean() >= 0.94 and coverage.min() > 0.88 and np.nanmedian(width) < 1.12
+
+
+@pytest.mark.parametrize("name", ["greedy", "threshold"])
+def test_a_loaded_agent_plays_by_the_evaluations_house_rules(name):
+    agent = blitz_agents.load(name)
+    by_name, loaded = (
+        blitz_agents.evaluate(each, each, matches=400, three_of_a_kind=30.5)
+        for each in (name, agent)
+    )
+    assert loaded.to_dict() == by_name.to_dict()
+
+
+def test_search_and_the_champion_learn_the_rules_of_their_table():
+    rules, search = blitz_env.Rules(knocker_penalty=1), blitz_agents.Search(budget=10)
+    assert blitz_agents.load(search, rules).rules == rules != search.rules
+    champion = blitz_agents.load("champion")
+    with pytest.warns(UserWarning, match="not trained with knocker_penalty=1"):
+        gymnasium.make("blitz_env:Blitz-v0", rules=rules, opponents=champion)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["misfits:NoArguments"], "must take (rules, seed)"),
+        (["misfits:NoMasks"], "must take (observations, masks)"),
+        (["misfits:Missing"], "misfits.py)"),
+        (["./misfits.py:NoMasks"], "not its file: misfits:NoMasks"),
+        (["~nobody-at-all/run"], "no policy file"),
+        (["greedy", "--players", 4, "--rule", "players=3"], "with --players"),
+    ],
+)
+def test_a_users_own_mistakes_are_named(blitz, tmp_path, arguments, cause):
+    (tmp_path / "misfits.py").write_text(
+        "class NoArguments: ...\n"
+        "class NoMasks:\n"
+        "    def __init__(self, rules, seed): ...\n"
+        "    def act(self, observations): ...\n"
+    )
+    run = blitz("eval", *arguments)
+    assert run.code == 2 and cause in run.err

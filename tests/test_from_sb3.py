@@ -163,3 +163,13 @@ def test_what_cannot_be_an_agent_is_refused():
     recurrent = RecurrentPPO("MlpLstmPolicy", make_vec_env(), policy_kwargs={"lstm_hidden_size": 4})
     with pytest.raises(ValueError, match="recurrent"):
         from_sb3(recurrent)
+
+
+def test_a_reloaded_model_needs_its_statistics_again(tmp_path):
+    model = make_model(PPO, normalize=True)
+    model._last_obs = model.env.reset()  # as after `learn`
+    model.save(tmp_path / "model")
+    reloaded = PPO.load(tmp_path / "model")
+    with pytest.raises(ValueError, match="vec_normalize="):
+        from_sb3(reloaded)
+    assert_plays_as(from_sb3(reloaded, vec_normalize=model.env), model)

@@ -192,3 +192,79 @@ def test_a_probe_can_start_from_its_targets_weights(blitz, config, tmp_path):
 def test_a_probe_meets_no_one_else(blitz, config):
     config.write_text("[options]\nopponents = ['random']")
     assert "opponents cannot be set" in blitz("exploit", "greedy", "--config", config).err
+
+
+OWN_ALGORITHMS = """
+import signal
+import numpy as np
+from blitz_agents import Policy, load
+
+POLICY = Policy([(np.zeros((7, 192)), np.zeros(7))])
+
+def stopped(run):
+    run.report(1, POLICY)
+    signal.raise_signal(signal.SIGTERM)
+    run.report(2, POLICY)
+
+def silent(run):
+    signal.raise_signal(signal.SIGTERM)
+    return POLICY
+
+def scripted(run):
+    run.report(1, POLICY)
+    return load("threshold")
+
+def broken(run):
+    return np.zeros(3) + np.zeros(4)
+
+def deaf():
+    return POLICY
+"""
+
+
+@pytest.fixture
+def own(blitz, tmp_path, monkeypatch):
+    (tmp_path / "own_learners.py").write_text(OWN_ALGORITHMS)
+    (tmp_path / "own.toml").write_text("".join(f"{key} = {n}\n" for key, n in QUICK.items()))
+    monkeypatch.delitem(sys.modules, "own_learners", raising=False)
+    options = "--config", "own.toml", "--out", "own"
+    return lambda name, *more: blitz("train", "--algo", f"own_learners:{name}", *options, *more)
+
+
+def test_resuming_without_a_checkpoint_would_lose_the_policy_and_is_refused(own, tmp_path):
+    run = own("stopped")
+    assert run.code == 130 and "--resume" not in run.err
+    before, again = contents(tmp_path / "own"), own("stopped", "--resume")
+    assert again.code == 2 and "no checkpoint" in again.err and contents(tmp_path / "own") == before
+
+
+def test_an_algorithm_that_never_reports_stops_at_once(own):
+    assert own("silent").code == 130
+
+
+def test_an_earlier_policy_does_not_pass_for_the_result(own, tmp_path):
+    assert "No policy file" in own("scripted").out
+    assert blitz_agents.load(tmp_path / "own" / "last-reported.safetensors").view == "compact-v0"
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("broken", "own_learners.py, line 22"), ("deaf", "must take (run), not ()")]
+)
+def test_a_mistake_in_an_algorithm_is_located(own, name, cause):
+    run = own(name)
+    assert run.code == 2 and cause in run.err
+
+
+def test_a_probe_is_measured_against_the_agent_that_it_began_with(blitz, config, tmp_path):
+    blitz_agents.load("champion").policy_for(2).save(tmp_path / "target/policy.safetensors")
+    options = "exploit", "target", "--matches", 200, "--out", "probe", "--json"
+    first = json.loads(blitz(*options, "--config", config, "--steps", 100).out)
+    weak = blitz_agents.Policy([(np.zeros((7, 192)), np.zeros(7))])
+    weak.save(tmp_path / "target/policy.safetensors")
+    assert json.loads(blitz(*options, "--resume").out) == first and first["agent"] == "target"
+
+
+def test_train_takes_a_table_of_rules_and_a_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    blitz_train.train(out="~/run", rules={"tokens": 1}, steps=100, **TINY)
+    assert (tmp_path / "run").is_dir() and blitz_agents.load("~/run").rules.tokens == 1

@@ -1,5 +1,6 @@
 """What an agent is."""
 
+import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -8,6 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from blitz_env import Rules
+from blitz_env._checks import check_takes
+
+
+def same_house_rules(one: Rules, other: Rules) -> bool:
+    return one == dataclasses.replace(other, players=one.players)
 
 
 class Agent(ABC):
@@ -29,6 +35,10 @@ class Agent(ABC):
     def reseed(self, seed: int) -> None:  # noqa: B027
         """Restart this agent's dice, if it has any."""
 
+    def _under(self, rules: Rules) -> "Agent":
+        """This agent, or a copy that knows these house rules if it was made for others."""
+        return self
+
     def __call__(self, observation: Mapping[str, ArrayLike]) -> int:
         """The action for one PettingZoo observation."""
         if not isinstance(observation, Mapping):
@@ -48,6 +58,7 @@ class Outsider(Agent):
     def __init__(self, player: Any) -> None:
         self._player = player
         self.name = getattr(player, "name", type(player).__name__)
+        check_takes(f"{self.name}.act", player.act, "observations", "masks")
 
     def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
         return np.asarray(self._player.act(observations, masks))
@@ -61,7 +72,8 @@ class FactoryMade(Outsider):
     """What a user's `factory(rules, seed)` returns. Reseeding calls the factory again."""
 
     def __init__(self, name: str, factory: Callable[..., Any], rules: Rules, seed: int) -> None:
-        self.name, self._factory, self._rules = name, factory, rules
+        check_takes(name, factory, "rules", "seed")
+        self.name, self._factory, self._rules, self._seed = name, factory, rules, seed
         self._player = self._make(seed)
 
     def reseed(self, seed: int) -> None:
@@ -70,8 +82,14 @@ class FactoryMade(Outsider):
         else:
             self._player = self._make(seed)
 
+    def _under(self, rules: Rules) -> Agent:
+        if rules == self._rules:
+            return self
+        return FactoryMade(self.name, self._factory, rules, self._seed)
+
     def _make(self, seed: int) -> Any:
         player = self._factory(self._rules, seed)
         if not hasattr(player, "act"):
             raise ValueError(f"{self.name} must return an object with `act`, not {player!r}")
+        check_takes(f"{self.name}'s act", player.act, "observations", "masks")
         return player

@@ -9,7 +9,7 @@ from blitz_env._rules import Options, blank_games
 from blitz_env._seeds import derive_key
 from blitz_env._views import as_masks, as_rows, players_of
 
-from ._agent import Agent
+from ._agent import Agent, same_house_rules
 from ._kernels import scripted
 from ._thresholds import THRESHOLDS
 
@@ -53,6 +53,10 @@ class Scripted(Agent):
         scratch = scratch_games(1, self._rules, rows)
         scripted.follow_plans(rows, as_masks(masks, len(rows)), scratch, self._plans, actions)
         return actions
+
+    def _under(self, rules: Rules) -> Agent:
+        same = same_house_rules(rules, self._rules)
+        return self if same else Scripted(self.name, self._plans, rules)
 
 
 def scratch_games(count: int, rules: Rules, rows: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The pretrained policies that ship with Blitz."""
 
+import copy
 import dataclasses
 import warnings
 from pathlib import Path
@@ -11,7 +12,7 @@ from blitz_env import Rules, layout
 from blitz_env._seeds import derive_seed
 from blitz_env._views import as_masks, as_rows, players_of
 
-from ._agent import Agent
+from ._agent import Agent, same_house_rules
 from ._policy import Policy, read_policy
 
 _FOLDER = Path(__file__).parent / "champions" / "v0"
@@ -27,6 +28,17 @@ class Champion(Agent):
         self._policies = [read_policy(_FOLDER / f"{name}.safetensors") for name in _FEWEST_PLAYERS]
         self.deterministic = self._policies[0].deterministic
         self.reseed(seed)
+        self._sit_at(rules)
+
+    def _under(self, rules: Rules) -> Agent:
+        if same_house_rules(rules, self._rules):
+            return self
+        twin = copy.copy(self)
+        twin._sit_at(rules)
+        return twin
+
+    def _sit_at(self, rules: Rules) -> None:
+        self._rules = rules
         standard = dataclasses.asdict(Rules(players=rules.players))
         changed = [f"{k}={v!r}" for k, v in dataclasses.asdict(rules).items() if v != standard[k]]
         if changed:

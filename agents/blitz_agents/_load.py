@@ -10,6 +10,7 @@ from typing import Any
 
 from blitz_env import Rules
 from blitz_env._checks import unknown
+from blitz_env._files import user_path
 from blitz_env._rules import resolve_rules
 from blitz_env._seeds import checked_seed
 
@@ -17,6 +18,7 @@ from ._agent import Agent, FactoryMade, Outsider
 from ._baselines import GREEDY_PLANS, THRESHOLD_PLANS, Random, Scripted
 from ._champion import Champion
 from ._policy import Policy, read_policy
+from ._policy_file import POLICY_FILE
 from ._search import Search
 
 _SB3_PREFIX = "sb3:"
@@ -45,6 +47,8 @@ def load(
     `deterministic` decides whether a trained policy plays its likeliest move or samples.
     """
     made = _make(agent, resolve_rules(rules), checked_seed(seed))
+    if rules:
+        made = made._under(rules)
     if rules and isinstance(made, Policy):
         made._check_table(rules.players)
     if deterministic is not None and hasattr(made, "deterministic"):
@@ -59,27 +63,43 @@ def _make(agent: Any, rules: Rules, seed: int) -> Agent:
     if hasattr(agent, "act") and not isinstance(agent, type):
         return Outsider(agent)
     if isinstance(agent, os.PathLike):
-        return read_policy(Path(agent), seed)
+        return read_policy(user_path(agent), seed)
     if not isinstance(agent, str):
         hint = " For a Stable-Baselines3 model, call from_sb3." * hasattr(agent, "predict")
         raise TypeError(f"An agent is a name, a path or an object with `act`, not {agent!r}.{hint}")
-    if (name := agent.strip().lower().removesuffix("-v0")) in _BUILT_IN:
+    if (name := _built_in_name(agent)) in _BUILT_IN:
         return _BUILT_IN[name](rules, seed)
     if agent.lower().startswith(_SB3_PREFIX):
         from ._sb3 import load_zip
 
-        made = load_zip(Path(agent[len(_SB3_PREFIX) :]).expanduser(), seed)
+        made = load_zip(user_path(agent[len(_SB3_PREFIX) :]), seed)
         made.name = agent
         return made
-    path = Path(agent).expanduser()
+    path = user_path(agent)
     if _IMPORT_PATH.fullmatch(agent) and not path.exists():
         return FactoryMade(agent, import_function(agent), rules, seed)
+    if ".py:" in path.name and not path.exists():
+        raise ValueError(
+            f"Name the module, not its file: {path.name.replace('.py:', ':')}, "
+            "from its folder or with that on PYTHONPATH."
+        )
     if agent and (path.exists() or path.suffix or len(path.parts) > 1):
         return read_policy(path, seed)
     raise ValueError(
         f"{unknown('agent', agent, _BUILT_IN)} An agent can also be a policy file, a run folder, "
         "sb3:model.zip or my_module:factory."
     )
+
+
+def _built_in_name(agent: str) -> str:
+    return agent.strip().lower().removesuffix("-v0")
+
+
+def policy_file_of(agent: str) -> Path | None:
+    """The policy file that a name means, if it means one."""
+    path = user_path(agent)
+    file = path / POLICY_FILE if path.is_dir() else path
+    return file if _built_in_name(agent) not in _BUILT_IN and file.is_file() else None
 
 
 def import_function(spec: str) -> Callable[..., Any]:
@@ -89,10 +109,11 @@ def import_function(spec: str) -> Callable[..., Any]:
         raise ValueError(f"Expected my_module:function, not {spec!r}")
     module, name = match.groups()
     try:
-        function = getattr(importlib.import_module(module), name, None)
+        found = importlib.import_module(module)
     except ImportError as error:
         hint = " Leave out the '.py'." * module.endswith(".py")
         raise ValueError(f"Cannot import {spec}: {error}.{hint}") from error
-    if not callable(function):
-        raise ValueError(f"Cannot import {spec}: {module} has no function {name!r}")
+    if not callable(function := getattr(found, name, None)):
+        where = getattr(found, "__file__", None) or "built in"
+        raise ValueError(f"Cannot import {spec}: {module} has no function {name!r} ({where})")
     return function

@@ -50,7 +50,12 @@ def from_sb3(
     if not isinstance(model, algorithms.BaseAlgorithm):
         hint = " For a saved model, load 'sb3:model.zip'." * isinstance(model, str | Path)
         raise ValueError(f"Expected a Stable-Baselines3 model, not {model!r}.{hint}")
+    _view_of(model.policy)
     normalize = _statistics(vec_normalize or model.get_vec_normalize_env())
+    if normalize is None and _were_normalised(model._last_obs):
+        raise ValueError(
+            "This model learnt from normalised observations. Pass its statistics as vec_normalize=."
+        )
     agent = _as_agent(model.policy, normalize, _rules_of(model), deterministic, checked_seed(seed))
     agent.name = type(model).__name__
     if path is not None:
@@ -87,13 +92,17 @@ def load_zip(path: Path, seed: int) -> Agent:
     except Exception as error:  # unpickling can raise anything
         raise ValueError(f"{path} is not a model that can be opened here: {error!r}") from error
     _view_of(network)
-    # Every raw observation has a flag that is exactly 1, and a normalised one has none.
-    if data.get("_last_obs") is not None and not (data["_last_obs"] == 1).any():
+    if _were_normalised(data.get("_last_obs")):
         raise ValueError(
             f"{path} learnt from normalised observations, and does not hold their statistics. "
             "Make a policy file with from_sb3(model, path, vec_normalize=...)."
         )
     return _as_agent(network, None, None, True, seed)
+
+
+def _were_normalised(observations: Any) -> bool:
+    """Every raw observation has a flag that is exactly 1, and a normalised one has none."""
+    return isinstance(observations, np.ndarray) and not (observations == 1).any()
 
 
 def _check_archive(path: Path) -> None:

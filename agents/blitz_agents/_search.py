@@ -1,5 +1,6 @@
 """The search player, and advice on a position."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from blitz_env._rules import resolve_rules
 from blitz_env._seeds import checked_seed, derive_key
 from blitz_env._views import as_masks, as_rows
 
-from ._agent import Agent
+from ._agent import Agent, same_house_rules
 from ._baselines import THRESHOLD_PLANS, scratch_games
 from ._kernels.search import CHAIN, WEIGHING, weigh_moves
 from ._statistics import Z, t_quantile
@@ -70,6 +71,13 @@ class Search(Agent):
         ]
         rewards = dict(zip(actions, chains["reward"].sum(0), strict=False))
         return sorted(advice, key=lambda each: (each.lives_lost, -rewards[each.action]))
+
+    def _under(self, rules: Rules) -> Agent:
+        if same_house_rules(rules, self.rules):
+            return self
+        twin = copy.copy(self)
+        twin.rules = rules
+        return twin
 
     def _weigh(
         self, observations: ArrayLike, masks: ArrayLike, budget: int, cuts: bool

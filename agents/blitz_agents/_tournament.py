@@ -13,7 +13,7 @@ import numpy as np
 
 from blitz_env import Rules
 from blitz_env._checks import require, whole
-from blitz_env._files import PathLike
+from blitz_env._files import PathLike, user_path
 from blitz_env._rules import resolve_rules
 from blitz_env._seeds import checked_seed
 
@@ -53,11 +53,11 @@ class Tournament:
 
     def plot(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Draw the cross-play table as a heat map, in PNG, PDF or SVG."""
-        check_plot_path(Path(path), overwrite)
+        check_plot_path(user_path(path), overwrite)
         from ._figures import heat_map, save
 
         title = f"{self.rules.players} players, {self.matches:,} matches a pairing"
-        save(heat_map(self.win_rates, self.intervals, self.rules.players, title), Path(path))
+        save(heat_map(self.win_rates, self.intervals, self.rules.players, title), user_path(path))
 
 
 def check_plot_path(path: Path, overwrite: bool) -> None:

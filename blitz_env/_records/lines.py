@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from .._files import PathLike, open_text
+from .._files import PathLike, open_text, user_path
 from .transcript import FORMAT, check_format
 
 MAX_LINE = 100_000_000  # characters; 16 players with 99 tokens and 120 laps need under half
@@ -39,7 +39,7 @@ def read_lines(path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def open_for_records(path: PathLike) -> None:
     """Create the file, or make sure that it holds records and can take more."""
-    file = Path(path)
+    file = user_path(path)
     if file.exists():
         if not file.is_file():
             raise ValueError(f"Will not add records to {path}: it is not a regular file")

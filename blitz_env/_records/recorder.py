@@ -3,13 +3,12 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
 from .._engine import kernels
 from .._engine.state import Game
-from .._files import PathLike
+from .._files import PathLike, user_path
 from .._rig import Rig
 from .._rules import Options, Rules, blank_games
 from .lines import append_lines, open_for_records
@@ -31,7 +30,7 @@ class Recorder:
         if not isinstance(path, str | os.PathLike) or not os.fspath(path):
             raise ValueError(f"record must be the path of a file, not {path!r}")
         open_for_records(path)
-        self._path, self._rules, self._options = Path(path).absolute(), rules, options
+        self._path, self._rules, self._options = user_path(path).absolute(), rules, options
         self._notes: dict[int, _Notes] = {}
 
     def begin(self, games: np.ndarray, rows: np.ndarray, rig: Rig | None = None) -> None:

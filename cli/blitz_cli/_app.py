@@ -4,7 +4,11 @@ import importlib
 import os
 import pkgutil
 import sys
+import sysconfig
+import traceback
 import warnings
+from pathlib import Path
+from types import FrameType
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -16,6 +20,7 @@ from . import _commands
 
 _MISTAKE = 2
 INTERRUPTED = 130
+_PACKAGES = ("blitz_env", "blitz_agents", "blitz_train", "blitz_cli")
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for _found in pkgutil.iter_modules(_commands.__path__):
@@ -38,6 +43,22 @@ def _fail(message: str, code: int = _MISTAKE) -> NoReturn:
     sys.exit(code)
 
 
+def _is_users_code(frame: FrameType) -> bool:
+    file, package = Path(frame.f_code.co_filename), frame.f_globals.get("__package__") or ""
+    installed = any(part in ("site-packages", "dist-packages") for part in file.parts)
+    library = installed or file.is_relative_to(sysconfig.get_path("stdlib"))
+    return file.is_file() and not library and not package.startswith(_PACKAGES)
+
+
+def _place_in_users_code(error: Exception) -> str:
+    """Where it arose, if that was in an agent or algorithm of their own."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if _is_users_code(frame):
+            file = frame.f_code.co_filename
+            return f"\n  at {file}, line {line}. BLITZ_TRACEBACK=1 shows the whole traceback."
+    return ""
+
+
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
     print(f"blitz: warning: {message}", file=sys.stderr)
 
@@ -58,7 +79,7 @@ def main() -> None:
         if hasattr(error, "format_message"):  # Typer's own errors of usage
             _fail(error.format_message())
         if isinstance(error, OSError) and error.filename:
-            _fail(f"{error.filename}: {error.strerror}")
+            _fail(f"{error.filename}: {error.strerror}{_place_in_users_code(error)}")
         if isinstance(error, ValueError | OSError | MissingExtraError):
-            _fail(str(error))
+            _fail(f"{error}{_place_in_users_code(error)}")
         raise

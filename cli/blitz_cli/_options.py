@@ -32,6 +32,8 @@ def parse_house_rules(pairs: list[str] | None) -> dict[str, Any]:
             value = None if text == "none" else json.loads(text)
         except ValueError:
             value = text
+        if name == "players":
+            raise ValueError("Set the table size with --players, not with --rule")
         fields[name.replace("-", "_")] = value
     return fields
 

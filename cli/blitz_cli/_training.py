@@ -39,5 +39,7 @@ def train_with_progress(plan: Plan, folder: RunFolder, resume: bool) -> Training
     except KeyboardInterrupt:
         if folder.policy.is_file():
             print(f"Stopped. The policy so far is {printable(str(folder.policy))}", file=sys.stderr)
-        print(f"To go on, run this again with --out {shlex.quote(where)} --resume", file=sys.stderr)
+        if not folder.would_start_over():
+            flags = f"--out {shlex.quote(where)} --resume"
+            print(f"To go on, run this again with {flags}", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import hashlib
 import json
 import os
 import sys
@@ -15,6 +16,7 @@ import safetensors
 import safetensors.numpy
 
 import blitz_env
+from blitz_agents._load import policy_file_of
 from blitz_agents._policy_file import POLICY_FILE
 from blitz_env._files import check_version, write_atomically
 
@@ -88,11 +90,28 @@ class RunFolder:
         self.logs = path / "tensorboard"
         self.sb3_model = path / "model.zip"
         self.exploit = path / "exploit.json"
+        self.last_reported = path / "last-reported.safetensors"
+        self.opponents = path / "opponents"
 
     def is_taken(self) -> bool:
         """Whether a new run here would overwrite something."""
         files = self.settings, self.metrics, self.checkpoint, self.policy, self.plot, self.sb3_model
         return any(file.exists() for file in files)
+
+    def would_start_over(self) -> bool:
+        """Whether resuming would replace a policy with one trained from nothing."""
+        unfinished = not self.read_metrics().get("finished")
+        return unfinished and self.policy.is_file() and not self.checkpoint.is_file()
+
+    def freeze(self, opponent: str) -> str:
+        """The run's own copy of a policy file, which may change meanwhile. Other names stay."""
+        digest = hashlib.sha256(os.fsencode(opponent)).hexdigest()[:16]
+        copy = self.opponents / f"{digest}.safetensors"
+        if not copy.is_file():
+            if not (file := policy_file_of(opponent)):
+                return opponent
+            write_atomically(copy, file.read_bytes())
+        return str(copy)
 
     def write_config(self, config: Mapping[str, Any]) -> None:
         write_document(self.settings, "blitz-run", {"config": config})
@@ -134,5 +153,6 @@ class RunFolder:
             return Checkpoint(int(metadata["steps"]), float(metadata["seconds"]), arrays)
         except (safetensors.SafetensorError, KeyError) as error:
             raise ValueError(
-                f"{self.checkpoint} is damaged ({error}). Delete it to train from the start."
+                f"{self.checkpoint} is damaged ({error}). "
+                f"Delete it and {self.policy.name} to train from the start."
             ) from None

@@ -12,6 +12,7 @@ from blitz_agents import Agent, Policy
 from blitz_env._checks import require
 from blitz_env._seeds import derive_seed
 
+from ._algorithms import BUILT_IN
 from ._folder import Checkpoint, CurvePoint, RunFolder
 from ._plan import Plan
 
@@ -36,6 +37,10 @@ class Run:
     def __init__(self, plan: Plan, folder: RunFolder, progress: Progress | None = None) -> None:
         self.rules, self.options, self.folder = plan.rules, dict(plan.options), folder.path
         self.steps, self.seed, self.device = plan.run.steps, plan.run.seed, plan.run.device
+        self._built_in = plan.run.algo in BUILT_IN
+        self._against = folder.freeze(plan.run.against)
+        if self._built_in and "opponents" in self.options:
+            self.options["opponents"] = [folder.freeze(name) for name in plan.options["opponents"]]
         saved = folder.read_checkpoint()
         self.checkpoint = saved.arrays if saved else None
         self.steps_done = saved.steps if saved else 0
@@ -74,12 +79,15 @@ class Run:
         stopping, last = self._stop_asked, self.steps_done >= self.steps
         measuring = self._point_is_due() and not stopping and not last
         if measuring or stopping or last or self._seconds - self._saved_at > _SECONDS_BETWEEN_SAVES:
-            current = self._keep(agent)
+            current = self._as_agent(agent)
             if measuring:
                 self._measure(current)
             if checkpoint:
                 saved = Checkpoint(self.steps_done, self._seconds, dict(checkpoint()))
                 self._files.write_checkpoint(saved)
+            # Last, so that a policy without a checkpoint means an algorithm that saves none.
+            if isinstance(current, Policy):
+                current.save(self._files.policy)
             self._saved_at = self._seconds
             if stopping:
                 raise Stopped
@@ -95,8 +103,8 @@ class Run:
 
         return passed(self.steps_done) > passed(self._curve[-1].steps if self._curve else 0)
 
-    def _keep(self, agent: Any) -> Agent:
-        """The agent behind whatever an algorithm handed over, saved if it can be."""
+    def _as_agent(self, agent: Any) -> Agent:
+        """The agent behind whatever an algorithm handed over."""
         if callable(agent) and not hasattr(agent, "act"):
             agent = agent()
         if hasattr(agent, "predict") and not hasattr(agent, "act"):
@@ -113,13 +121,12 @@ class Run:
             agent = copy.copy(agent)
             agent.rules, agent.name = self.rules, str(self.folder)
             agent.settings = self._plan.to_dict() | {"steps_done": self.steps_done}
-            agent.save(self._files.policy)
         return blitz_agents.load(agent, self.rules)
 
     def _measure(self, agent: Agent) -> None:
         result = blitz_agents.evaluate(
             agent,
-            self._plan.run.against,
+            self._against,
             rules=self.rules,
             matches=self._plan.run.curve_matches,
             seed=derive_seed(self.seed, "learning curve"),
@@ -134,6 +141,10 @@ class Run:
         """Save and measure what the algorithm returned."""
         self._seconds += time.perf_counter() - self._clock
         self.steps_done = self.steps_done or self.steps  # it never reported
-        agent = self._keep(returned)
+        agent = self._as_agent(returned)
+        if isinstance(agent, Policy):
+            agent.save(self._files.policy)
+        elif self._files.policy.is_file():  # an earlier report's, which is not the result
+            self._files.policy.replace(self._files.last_reported)
         self._measure(agent)
         return agent

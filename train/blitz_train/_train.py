@@ -15,7 +15,7 @@ import blitz_agents
 from blitz_agents import Agent, Evaluation
 from blitz_env import Rules
 from blitz_env._checks import require
-from blitz_env._files import PathLike
+from blitz_env._files import PathLike, user_path
 from blitz_env._rules import rules_from_file
 from blitz_env._seeds import derive_seed
 
@@ -43,14 +43,15 @@ def train(
     *,
     out: PathLike | None = None,
     resume: bool = False,
-    rules: Rules | None = None,
+    rules: Rules | Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> TrainingResult:
     """Train an agent, as `blitz train` does. `settings` are the keys of its config file.
 
     Ctrl-C saves the run and raises KeyboardInterrupt.
     """
-    given = {"rules": dataclasses.asdict(rules)} if rules else {}
+    house_rules = dataclasses.asdict(rules) if isinstance(rules, Rules) else rules
+    given = {} if rules is None else {"rules": house_rules}
     config = merge(given, settings, {} if algo is None else {"algo": algo})
     plan, folder = open_run(config, out, resume)
     return execute(plan, folder, resume)
@@ -61,14 +62,26 @@ def open_run(
 ) -> tuple[Plan, RunFolder]:
     """The plan and the folder that a request means. Writes nothing."""
     config = merge(config)
-    folder = RunFolder(_default_folder(config, resume, stem) if out is None else Path(out))
+    folder = RunFolder(_default_folder(config, resume, stem) if out is None else user_path(out))
     if folder.path.exists() and not folder.path.is_dir():
         raise ValueError(f"{folder.path} is a file, and a run needs a folder")
     if not resume:
         _refuse_if_taken(folder)
         return make_plan(config), folder
     stored = folder.read_config()
-    plan, asked = make_plan(stored), make_plan(stored, config)
+    if folder.would_start_over():
+        raise ValueError(
+            f"The run in {folder.path} saved no checkpoint, so it would start over and replace "
+            f"its policy. Choose another --out, or move {folder.policy.name} away."
+        )
+    try:
+        plan = make_plan(stored)
+    except ValueError as error:
+        raise ValueError(
+            f"The settings in {folder.settings} no longer work: {error} "
+            "(Resume from where you started the run, with the files that it names in place.)"
+        ) from None
+    asked = make_plan(stored, config)
     old, new = (_flat(each.to_dict()) for each in (plan, asked))
     if changed := [key for key in old | new if old.get(key) != new.get(key)]:
         key = changed[0]
@@ -119,7 +132,7 @@ def execute(
             folder.write_config(config)
         metrics = folder.read_metrics()
         if metrics.get("finished") and folder.policy.is_file():
-            agent, curve = blitz_agents.load(folder.path, plan.rules), metrics["curve"]
+            agent, curve = _finished_agent(plan, folder), metrics["curve"]
         else:
             agent, curve = _learn(plan, folder, progress)
         seed, matches = derive_seed(plan.run.seed, "final results"), plan.run.eval_matches
@@ -130,6 +143,13 @@ def execute(
         plot_curve(curve, plan, folder.plot)
         folder.write_metrics(curve, finished=True, results=[each.to_dict() for each in results])
     return TrainingResult(folder.path, agent, curve[-1].steps, curve[-1].seconds, curve, results)
+
+
+def _finished_agent(plan: Plan, folder: RunFolder) -> Agent:
+    try:
+        return blitz_agents.load(folder.path, plan.rules)
+    except ValueError as error:
+        raise ValueError(f"{error} (Delete it, and resuming makes it again.)") from None
 
 
 def _learn(
@@ -148,10 +168,13 @@ def _learn(
 
 @contextlib.contextmanager
 def _stopping_gently(run: Run) -> Iterator[None]:
-    """The first Ctrl-C or SIGTERM stops the run at its next report, and a second stops it now."""
+    """The first Ctrl-C or SIGTERM stops the run at its next report, and a second stops it now.
+
+    A user's algorithm that has yet to report may never do so, and is stopped at once.
+    """
 
     def ask_to_stop(*_: Any) -> None:
-        if run._stop_asked:
+        if run._stop_asked or not (run._built_in or run.steps_done):
             raise KeyboardInterrupt
         run._stop_asked = True
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from blitz_agents._load import import_function
 from blitz_env import Rules
-from blitz_env._checks import require, unknown
+from blitz_env._checks import check_takes, require, unknown
 
 from .._settings import make_settings
 
@@ -39,7 +39,9 @@ class Algorithm:
 
 def find_algorithm(name: str) -> Algorithm:
     if ":" in name:
-        return Algorithm(name, import_function(name))
+        function = import_function(name)
+        check_takes(name, function, "run")
+        return Algorithm(name, function)
     tidy = name.strip().lower().replace("_", "-")
     if tidy not in BUILT_IN:
         raise ValueError(f"{unknown('algorithm', name, BUILT_IN)} Your own is my_module:train.")

@@ -8,7 +8,7 @@ from typing import Any
 from blitz_agents._jobs import Runner, open_runner
 from blitz_agents._jobs.job import inside_job
 from blitz_env._checks import require
-from blitz_env._files import PathLike
+from blitz_env._files import PathLike, user_path
 
 from .._folder import locked
 from .cross_play import play_cross
@@ -52,7 +52,7 @@ def benchmark(
 
     checked, say = read_suite(suite), progress or (lambda line: None)
     name = "suite" if isinstance(suite, Mapping) else find_suite(suite).stem
-    store = Store(_RUNS / f"benchmark-{name}" if out is None else Path(out).expanduser())
+    store = Store(_RUNS / f"benchmark-{name}" if out is None else user_path(out))
     if store.path.exists() and not store.path.is_dir():
         raise ValueError(f"{store.path} is a file, and a benchmark needs a folder")
 

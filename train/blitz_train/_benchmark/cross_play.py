@@ -21,7 +21,10 @@ def play_cross(
     suite: Suite, store: Store, trials: list[Trial], runner: Runner, say: Callable[[str], None]
 ) -> tuple[dict[Cell, list[dict[str, Any]]], list[dict[str, Any]]]:
     """Each cell's scores, one for each pair of runs, and the pairings that failed."""
-    policies = {trial.key: read_policy(store.policy(trial)) for trial in trials}
+    try:
+        policies = {trial.key: read_policy(store.policy(trial)) for trial in trials}
+    except ValueError as error:
+        raise ValueError(f"{error} (Delete the file to make that run again.)") from None
     # Named by their weights, so that a run made again is played again.
     digests = {
         trial.key: hashlib.sha256(

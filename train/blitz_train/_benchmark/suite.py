@@ -12,7 +12,7 @@ from blitz_agents._evaluate import MAX_MATCHES
 from blitz_env import Rules
 from blitz_env._checks import printable, unknown
 from blitz_env._engine.state import MAX_PLAYERS
-from blitz_env._files import PathLike, check_version
+from blitz_env._files import PathLike, check_version, user_path
 from blitz_env._rules import RULE_NAMES, rules_from_file
 from blitz_env._seeds import derive_small_seed
 
@@ -105,7 +105,7 @@ def find_suite(name: PathLike) -> Path:
     text = os.fspath(name)
     if isinstance(name, str) and text.strip().lower() in _SHIPPED:
         return _SHIPPED[text.strip().lower()]
-    path = Path(text).expanduser()
+    path = user_path(text)
     if path.is_file():
         return path
     if path.suffix or len(path.parts) > 1:
