@@ -43,10 +43,12 @@ def test_a_gif_has_a_frame_for_each_position(blitz, tmp_path):
     assert error.max() < 64  # the palette's rounding
 
 
-def test_a_gif_replaces_a_file_only_when_forced(blitz, tmp_path):
+def test_a_gif_replaces_a_file_only_when_forced(blitz, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
     (gif := tmp_path / "a.gif").write_text("mine")
     command = "replay", STORED, "--round", 1, "--gif", gif
     assert "--force" in blitz(*command).err and gif.read_text() == "mine"
+    assert "--force" in blitz(*command, f"--gif=~/{gif.name}").err and gif.read_text() == "mine"
     assert blitz(*command, "--force").code == 0 and gif.read_bytes().startswith(b"GIF")
 
 

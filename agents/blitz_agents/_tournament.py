@@ -53,17 +53,17 @@ class Tournament:
 
     def plot(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Draw the cross-play table as a heat map, in PNG, PDF or SVG."""
-        check_plot_path(user_path(path), overwrite)
+        check_plot_path(Path(path), overwrite)
         from ._figures import heat_map, save
 
         title = f"{self.rules.players} players, {self.matches:,} matches a pairing"
-        save(heat_map(self.win_rates, self.intervals, self.rules.players, title), user_path(path))
+        save(heat_map(self.win_rates, self.intervals, self.rules.players, title), Path(path))
 
 
 def check_plot_path(path: Path, overwrite: bool) -> None:
     if path.suffix.lower() not in _PICTURE_SUFFIXES:
         raise ValueError(f"A heat map's name ends in {', '.join(_PICTURE_SUFFIXES)}, unlike {path}")
-    if path.exists() and not overwrite:
+    if user_path(path).exists() and not overwrite:
         raise ValueError(
             f"{path} already exists. Give another name, or replace it with --force "
             "(in Python, overwrite=True)."

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from blitz_env._checks import printable, require, whole
 from blitz_env._engine.state import Game
-from blitz_env._files import write_atomically
+from blitz_env._files import user_path, write_atomically
 from blitz_env._records.lines import read_lines
 from blitz_env._records.matches import Match, checked_match
 from blitz_env._records.playback import Playback
@@ -59,7 +59,7 @@ class Replay:
     def write_gif(self, path: Path, force: bool) -> None:
         if path.suffix.lower() != ".gif":
             raise ValueError(f"--gif needs a file name that ends in .gif, not {path}")
-        if path.exists() and not force:
+        if user_path(path).exists() and not force:
             raise ValueError(f"{path} already exists. Give another name, or --force to replace it.")
         count = sum(len(self._match.deals[index].actions) + 1 for index in self._rounds)
         if count > MAX_FRAMES:

@@ -96,7 +96,7 @@ class RunFolder:
     def is_taken(self) -> bool:
         """Whether a new run here would overwrite something."""
         files = self.settings, self.metrics, self.checkpoint, self.policy, self.plot, self.sb3_model
-        return any(file.exists() for file in files)
+        return any(file.exists() for file in (*files, self.last_reported, self.opponents))
 
     def would_start_over(self) -> bool:
         """Whether resuming would replace a policy with one trained from nothing."""
