@@ -105,13 +105,16 @@ def read_games(observations: ArrayLike, rules: Rules | None = None) -> np.ndarra
     return games
 
 
+def _scratch_game(rows: np.ndarray) -> np.ndarray:
+    return blank_games(1, Rules(players=players_of(rows.shape[1])))
+
+
 def compact_with_actions(observations: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """The compact view (N, C), and the card action behind each compact one (N, 7)."""
     rows = as_rows(observations)
-    scratch = blank_games(1, Rules(players=players_of(rows.shape[1])))
     features = np.empty((len(rows), COMPACT_WIDTH), np.float32)
     card_actions = np.empty((len(rows), COMPACT_ACTIONS), np.int64)
-    kernels.convert_views(rows, scratch, features, card_actions)
+    kernels.convert_views(rows, _scratch_game(rows), features, card_actions)
     return features, card_actions
 
 
@@ -134,7 +137,9 @@ def to_compact(observations: ArrayLike, masks: ArrayLike) -> tuple[np.ndarray, n
 
 
 def _match_actions(observations: np.ndarray, actions: np.ndarray, to_cards: bool) -> np.ndarray:
-    table = compact_with_actions(observations)[1]
+    rows = as_rows(observations)
+    table = np.empty((len(rows), COMPACT_ACTIONS), np.int64)
+    kernels.list_card_actions(rows, _scratch_game(rows), table)
     if actions.shape != (len(table),) or actions.dtype.kind not in "iu":
         raise ValueError(f"Expected {len(table)} whole-number actions, one for each observation")
     slots = np.broadcast_to(np.arange(COMPACT_ACTIONS), table.shape)

@@ -259,6 +259,17 @@ def convert_views(views: Array, scratch: Games, out: Array, card_actions: Array)
 
 
 @kernel
+def list_card_actions(views: Array, scratch: Games, out: Array) -> None:
+    """The card actions alone: the compact view costs twice as much again."""
+    game = scratch[0]
+    for row in range(len(views)):
+        read_cards_view(views[row], game)
+        order = suit_order(game, 0)
+        for action in range(COMPACT_ACTIONS):
+            out[row, action] = card_action(game.seats[0].hand, order, action)
+
+
+@kernel
 def read_views(views: Array, games: Games) -> None:
     for row in range(len(views)):
         read_cards_view(views[row], games[row])
