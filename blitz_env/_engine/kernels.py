@@ -246,6 +246,12 @@ def expand_actions(games: Games, rows: Array, actions: Array, out: Array) -> Non
             out[index] = card_action(hand, suit_order(game, game.turn), actions[index])
 
 
+@inlined
+def _write_card_actions(game: Game, order: int, out: Array) -> None:
+    for action in range(COMPACT_ACTIONS):
+        out[action] = card_action(game.seats[0].hand, order, action)
+
+
 @kernel
 def convert_views(views: Array, scratch: Games, out: Array, card_actions: Array) -> None:
     """Cards views as compact ones, and the card action behind each compact action."""
@@ -254,8 +260,7 @@ def convert_views(views: Array, scratch: Games, out: Array, card_actions: Array)
         read_cards_view(views[row], game)
         order = suit_order(game, 0)
         write_compact_view(game, 0, order, out[row])
-        for action in range(COMPACT_ACTIONS):
-            card_actions[row, action] = card_action(game.seats[0].hand, order, action)
+        _write_card_actions(game, order, card_actions[row])
 
 
 @kernel
@@ -264,9 +269,7 @@ def list_card_actions(views: Array, scratch: Games, out: Array) -> None:
     game = scratch[0]
     for row in range(len(views)):
         read_cards_view(views[row], game)
-        order = suit_order(game, 0)
-        for action in range(COMPACT_ACTIONS):
-            out[row, action] = card_action(game.seats[0].hand, order, action)
+        _write_card_actions(game, suit_order(game, 0), out[row])
 
 
 @kernel
