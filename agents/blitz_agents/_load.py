@@ -18,7 +18,7 @@ from ._agent import Agent, FactoryMade, Outsider
 from ._baselines import GREEDY_PLANS, THRESHOLD_PLANS, Random, Scripted
 from ._champion import Champion
 from ._policy import Policy, read_policy
-from ._policy_file import POLICY_FILE
+from ._policy_file import file_at
 from ._search import Search
 
 _SB3_PREFIX = "sb3:"
@@ -97,8 +97,7 @@ def _built_in_name(agent: str) -> str:
 
 def policy_file_of(agent: str) -> Path | None:
     """The policy file that a name means, if it means one."""
-    path = user_path(agent)
-    file = path / POLICY_FILE if path.is_dir() else path
+    file = file_at(user_path(agent))
     return file if _built_in_name(agent) not in _BUILT_IN and file.is_file() else None
 
 

@@ -162,7 +162,7 @@ class Policy(Agent):
 
 
 def read_policy(path: Path, seed: int = 0) -> Policy:
-    file = path / _policy_file.POLICY_FILE if path.is_dir() else path
+    file = _policy_file.file_at(path)
     if not file.is_file():
         raise ValueError(f"There is no policy file at {file}")
     arguments = _policy_file.read(file)

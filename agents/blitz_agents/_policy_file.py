@@ -21,6 +21,11 @@ _NORMALIZERS = ("input.mean", "input.scale", "input.clip")
 _MAX_BYTES = 2**30
 
 
+def file_at(path: Path) -> Path:
+    """A run folder stands for its policy file."""
+    return path / POLICY_FILE if path.is_dir() else path
+
+
 def write(policy: "Policy", path: PathLike) -> None:
     tensors = dict(zip(_NORMALIZERS, policy.normalize or (), strict=False))
     for index, (weight, bias) in enumerate(policy.layers):

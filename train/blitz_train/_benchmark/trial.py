@@ -16,7 +16,7 @@ import numpy as np
 from blitz_agents import Policy, evaluate
 from blitz_agents._jobs.job import Job
 from blitz_agents._load import import_function
-from blitz_agents._policy_file import POLICY_FILE
+from blitz_agents._policy_file import POLICY_FILE, file_at
 from blitz_env._checks import require
 from blitz_env._files import user_path
 from blitz_env._seeds import derive_small_seed
@@ -65,8 +65,7 @@ def _read(path: Path, changed: int) -> bytes:
 
 def _agent_file(text: str) -> tuple[str, bytes] | None:
     with contextlib.suppress(OSError, ValueError):  # most text is no file's name
-        path = user_path(text.removeprefix(_SB3)).absolute()
-        file = path / POLICY_FILE if path.is_dir() else path
+        file = file_at(user_path(text.removeprefix(_SB3)).absolute())
         if text and (text.startswith(_SB3) or file.suffix == Path(POLICY_FILE).suffix):
             return file.name, _read(file, file.stat().st_mtime_ns)
     return None
