@@ -11,9 +11,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import stats
 
-from blitz_agents._ratings import fit_ratings
-from blitz_agents._statistics import Z, win_interval
-from blitz_agents._tournament import pairings
+from blitz_agents._arena.ratings import fit_ratings
+from blitz_agents._arena.statistics import win_interval
+from blitz_agents._arena.tournament import pairings
+from blitz_common import Z
 
 TRIALS = 4000
 RATES = (0, 0.002, 0.02, 0.1, 0.25, 0.5, 0.65, 0.9, 0.997, 1)

@@ -10,9 +10,8 @@ from matplotlib.ticker import PercentFormatter
 
 import blitz_agents
 import blitz_env
-from blitz_agents._figures import save
-from blitz_env._engine.cards import CARD_POINTS, RANKS, SUITS
-from blitz_env._engine.state import KNOCK, TAKE
+from blitz_common.figures import save
+from blitz_env.internal.engine import CARD_POINTS, KNOCK, RANKS, SUITS, TAKE
 
 TABLES = {2: "#0072B2", 3: "#D55E00", 4: "#009E73", 9: "#CC79A7", 16: "#E69F00"}
 GAMES, STEPS, LAPS, FEWEST_CASES = 4096, 600, 6, 100

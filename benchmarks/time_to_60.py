@@ -13,8 +13,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
 import blitz_agents
-from blitz_train._folder import CurvePoint
-from blitz_train._train import execute, open_run
+import blitz_train
 
 TARGET, MATCHES, SEEDS = 0.6, 10_000, (0, 1, 2)
 CAP_SECONDS, SECONDS_BETWEEN_CHECKS, ENVIRONMENTS = 600, 30, 8
@@ -24,13 +23,13 @@ def self_play(seed: int) -> float:
     """The first point of the curve whose whole interval is above the target."""
     reached = []
 
-    def watch(steps: int, total: int, point: CurvePoint | None) -> None:
-        if point and point.interval[0] >= TARGET:
-            reached.append(point)
+    def watch(now: blitz_train.Progress) -> None:
+        if now.point and now.point.interval[0] >= TARGET:
+            reached.append(now.point)
             raise StopIteration
 
     with tempfile.TemporaryDirectory() as out, contextlib.suppress(StopIteration):
-        execute(*open_run({"seed": seed, "curve_matches": MATCHES}, out, False), False, watch)
+        blitz_train.train(out=out, seed=seed, curve_matches=MATCHES, progress=watch)
     (point,) = reached
     print(f"selfplay, seed {seed}: {point.win_rate:.1%} after {point.seconds:.1f} s", flush=True)
     return point.seconds

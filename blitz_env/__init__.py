@@ -3,31 +3,35 @@
 import gymnasium as _gymnasium
 import pettingzoo as _pettingzoo
 
+from blitz_common import IllegalActionError, UserError, __version__  # noqa: F401
+
 from . import blitz_v0
-from ._batch import BatchEnv, Step
-from ._cards import action_name, card_name, hand_value, parse_cards
-from ._checks import IllegalActionError
-from ._games import Snapshot
-from ._position import Position, describe
-from ._records.dataset import Dataset, load_dataset
-from ._records.matches import Match, read_matches
-from ._rounds import Round
-from ._rules import Rules
-from ._sampling import sample_games
-from ._views import actions_from_compact, actions_to_compact, layout, state_layout, to_compact
+from ._adapters.batch import BatchEnv
+from ._analysis.dataset import Dataset, load_dataset
+from ._analysis.matches import Match, read_matches
+from ._analysis.position import Position, describe
+from ._analysis.replay import Replay
+from ._analysis.sampling import sample_games
+from ._game.values import Snapshot, Step
+from ._spec.cards import action_name, card_name, hand_value, parse_cards
+from ._spec.observations import actions_from_compact, actions_to_compact, to_compact
+from ._spec.rounds import Round
+from ._spec.rules import Rules
+from ._spec.views import layout, state_layout
 from .blitz_v0 import env, raw_env
 
-__version__ = "0.1.0"
 __all__ = [
     "BatchEnv",
     "Dataset",
     "IllegalActionError",
     "Match",
     "Position",
+    "Replay",
     "Round",
     "Rules",
     "Snapshot",
     "Step",
+    "UserError",
     "action_name",
     "actions_from_compact",
     "actions_to_compact",
@@ -48,7 +52,7 @@ __all__ = [
 
 _gymnasium.register(
     "Blitz-v0",
-    entry_point="blitz_env._gym:OneSeatEnv",
-    vector_entry_point="blitz_env._gym:OneSeatVectorEnv",
+    entry_point="blitz_env._adapters.gym:OneSeatEnv",
+    vector_entry_point="blitz_env._adapters.gym:OneSeatVectorEnv",
 )
 _pettingzoo.register("aec", "blitz_env/blitz-v0", entry_point="blitz_env.blitz_v0:env")

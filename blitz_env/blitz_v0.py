@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ._aec import BlitzEnv as raw_env  # noqa: N813
+from ._adapters.aec import BlitzEnv as raw_env  # noqa: N813
 
 __all__ = ["env", "raw_env"]
 

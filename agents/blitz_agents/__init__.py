@@ -1,12 +1,13 @@
 """Players for Blitz: baselines, search, trained policies, and their evaluation."""
 
-from ._agent import Agent
-from ._evaluate import Evaluation, evaluate
-from ._load import load
-from ._policy import Policy
-from ._sb3 import from_sb3
-from ._search import Advice, Search
-from ._tournament import Tournament, tournament
+from ._arena.evaluate import Evaluation, evaluate
+from ._arena.tournament import Tournament, tournament
+from ._players.agent import Agent
+from ._players.load import load
+from ._players.policy import Policy
+from ._players.sb3 import from_sb3
+from ._players.search import Advice, Search
+from ._terminal.play import play
 
 __all__ = [
     "Advice",
@@ -18,5 +19,6 @@ __all__ = [
     "evaluate",
     "from_sb3",
     "load",
+    "play",
     "tournament",
 ]

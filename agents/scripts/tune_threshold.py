@@ -14,14 +14,12 @@ from collections.abc import Iterator
 import numba
 import numpy as np
 
-from blitz_agents._baselines import GREEDY_PLAN, make_plan
 from blitz_agents._kernels.scripted import LAPS, next_planned_move
+from blitz_agents._players.baselines import GREEDY_PLAN, make_plan
+from blitz_common import derive_key
 from blitz_env import Rules
-from blitz_env._engine.dealing import deal, prepare_match
-from blitz_env._engine.moves import play
-from blitz_env._engine.state import MAX_PLAYERS, Phase
-from blitz_env._rules import Options, blank_games
-from blitz_env._seeds import derive_key
+from blitz_env.internal import Options, blank_games
+from blitz_env.internal.engine import MAX_PLAYERS, Phase, deal, play, prepare_match
 
 Plan = tuple[int, ...]  # the least gain, then the bars
 

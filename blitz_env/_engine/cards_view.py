@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from .bits import gatherer, lowest, spreader
 from .cards import ALL_CARDS, DECK, HAND, NO_CARD, gather_cards, only, spread_cards
-from .jit import inlined, jit
-from .moves import legal_actions
+from .jit import inlined, jit, kernel
+from .rows import writer
 from .seats import clockwise, is_in, next_in
-from .state import ACTIONS, NOBODY, Array, Game, Phase
+from .state import ACTIONS, NOBODY, Array, Game, Games, Phase
 
 MAX_TOKENS = 99
 MAX_LAPS = 120
@@ -20,7 +20,7 @@ class Field(NamedTuple):
     name: str
     size: int
     per_seat: bool
-    high: int
+    high: float
     meaning: str
 
 
@@ -65,11 +65,6 @@ def _start(field: tuple[int, int], players: int) -> int:
 
 
 @jit
-def actions_open_to(game: Game, seat: int) -> int:
-    return legal_actions(game) if seat == game.turn else 0
-
-
-@jit
 def _write_seat(game: Game, index: int, place: int, out: Array) -> None:
     players, seat, playing = game.rules.players, game.seats[index], is_in(game, index)
     out[_start(AT.tokens, players) + place] = max(seat.lives - 1, 0)
@@ -96,6 +91,15 @@ def write_cards_view(game: Game, seat: int, out: Array) -> None:
     out[_start(AT.lap, players)] = game.seats[seat].turns * playing
     for place in range(players):
         _write_seat(game, clockwise(game, seat, place), place, out)
+
+
+@inlined
+def _write(game: Game, seat: int, actions: int, out: Array, mask: Array) -> None:
+    write_cards_view(game, seat, out)
+    spread_actions(mask, 0, actions)
+
+
+WRITER = writer(_write)
 
 
 @jit
@@ -156,6 +160,12 @@ def read_cards_view(row: Array, game: Game) -> None:
     game.stock_size = row[_start(AT.stock_size, players)]
     game.round_over = False
     _infer_turns(game, row[_start(AT.lap, players)])
+
+
+@kernel
+def read_views(views: Array, games: Games) -> None:
+    for row in range(len(views)):
+        read_cards_view(views[row], games[row])
 
 
 @jit

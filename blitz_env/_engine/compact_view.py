@@ -21,15 +21,24 @@ from .cards import (
     suit_total,
     value,
 )
-from .cards_view import drawable_by
+from .cards_view import Field, drawable_by, read_cards_view
 from .draws import draw_odds, value_with
-from .jit import inlined, jit
+from .jit import inlined, jit, kernel
+from .rows import writer
 from .seats import clockwise, is_in, next_in, players_in
-from .state import MAX_PLAYERS, NOBODY, Array, Game, Phase
-from .suit_order import SLOTS, card_in_slot, suit_at
+from .state import MAX_PLAYERS, NOBODY, Array, Game, Games, Phase
+from .suit_order import SLOTS, card_in_slot, suit_at, suit_order, write_card_actions, write_mask
 
-COMPACT_WIDTH = 192
 COMPACT_BOUND = 5.0
+FIELDS = (
+    Field("round", 25, False, COMPACT_BOUND, "the lap, lives, players in, the phase and a knock"),
+    Field("hand", 14, False, COMPACT_BOUND, "its value now, with the top discard and after a draw"),
+    Field("discards", 56, False, COMPACT_BOUND, "what each of four discards leaves and offers"),
+    Field("suits", 48, False, COMPACT_BOUND, "who holds and wants each suit, and what is left"),
+    Field("players", 36, False, COMPACT_BOUND, "signs of the neighbours' and knocker's strength"),
+    Field("field", 13, False, COMPACT_BOUND, "all the opponents together, and the discard pile"),
+)
+COMPACT_WIDTH = sum(field.size for field in FIELDS)
 
 _MIDDLING_VALUE, _VALUE_SPREAD = 21.0, 5.0
 _TYPICAL_POINTS = 10.0
@@ -39,6 +48,7 @@ _TYPICAL_CHANCE_OF_BLITZ = 0.05
 _TYPICAL_COUNT = 4.0
 _LAPS_TOLD_APART = 5
 _LIVES_TOLD_APART = 4
+ONE_HOT_WIDTH = _LAPS_TOLD_APART + _LIVES_TOLD_APART + HAND  # the view starts with these
 _VALUE_STEPS = (13, 16, 19, 21, 23, 25, 27, 29)
 _TENS = 0b0111100000000
 _ACE = RANKS - 1
@@ -308,3 +318,24 @@ def write_compact_view(game: Game, seat: int, order: int, out: Array) -> None:
     at = _write_player(game, previous_in(game, seat), out, at)
     at = _write_player(game, seat if game.knocker == NOBODY else game.knocker, out, at)
     _write_field(game, seat, out, at)
+
+
+@jit
+def _write(game: Game, seat: int, actions: int, out: Array, mask: Array) -> None:
+    order = suit_order(game, seat)
+    write_compact_view(game, seat, order, out)
+    write_mask(game.seats[seat].hand, order, actions, mask)
+
+
+WRITER = writer(_write)
+
+
+@kernel
+def convert_views(views: Array, scratch: Games, out: Array, card_actions: Array) -> None:
+    """Cards views as compact ones, and the card action behind each compact action."""
+    game = scratch[0]
+    for row in range(len(views)):
+        read_cards_view(views[row], game)
+        order = suit_order(game, 0)
+        write_compact_view(game, 0, order, out[row])
+        write_card_actions(game.seats[0].hand, order, card_actions[row])

@@ -2,9 +2,9 @@
 
 from .cards import DECK, spread_cards
 from .cards_view import MAX_LAPS, SEAT_WIDTH, SHARED_WIDTH, Field, write_cards_view
-from .jit import jit
+from .jit import jit, kernel
 from .seats import is_in
-from .state import Array, Game
+from .state import Array, Game, Games
 
 HIDDEN_FIELDS = (
     Field("hands", DECK, True, 1, "the cards each seat holds"),
@@ -26,3 +26,9 @@ def write_state(game: Game, out: Array) -> None:
     spread_cards(out, stock, 0)
     for height in range(game.stock_size):
         out[stock + game.stock[height]] = game.stock_size - height
+
+
+@kernel
+def observe_state(games: Games, out: Array) -> None:
+    for row in range(len(games)):
+        write_state(games[row], out[row])

@@ -2,14 +2,14 @@
 
 from .bits import count, lowest
 from .cards import HAND, NO_CARD, RANKS, SUITS, only, ranks_in, suit_total
-from .jit import jit
+from .cards_view import read_cards_view
+from .jit import inlined, jit, kernel
 from .seats import clockwise, is_in
-from .state import FIRST_DISCARD, NO_ACTION, Game
+from .state import FIRST_DISCARD, NO_ACTION, Array, Game, Games
 
 SLOTS = HAND + 1
 COMPACT_ACTIONS = FIRST_DISCARD + SLOTS
 _ORDER_BITS = 2
-_MOVES = (1 << FIRST_DISCARD) - 1
 
 
 @jit
@@ -77,19 +77,41 @@ def card_in_slot(hand: int, order: int, slot: int) -> int:
 
 
 @jit
-def compact_actions(hand: int, order: int, actions: int) -> int:
-    """A set of card actions as a set of compact ones."""
-    compact = actions & _MOVES
-    for slot in range(SLOTS):
-        if actions >> FIRST_DISCARD & only(card_in_slot(hand, order, slot)):
-            compact |= 1 << FIRST_DISCARD + slot
-    return compact
-
-
-@jit
 def card_action(hand: int, order: int, action: int) -> int:
     """A compact action as a card action; NO_ACTION if it names a slot that is empty."""
     if action < FIRST_DISCARD:
         return action
     card = card_in_slot(hand, order, action - FIRST_DISCARD)
     return NO_ACTION if card == NO_CARD else FIRST_DISCARD + card
+
+
+@inlined
+def write_mask(hand: int, order: int, actions: int, mask: Array) -> None:
+    """A set of card actions as a mask of compact ones."""
+    for action in range(COMPACT_ACTIONS):
+        mask[action] = actions & only(card_action(hand, order, action)) != 0
+
+
+@inlined
+def write_card_actions(hand: int, order: int, out: Array) -> None:
+    for action in range(COMPACT_ACTIONS):
+        out[action] = card_action(hand, order, action)
+
+
+@kernel
+def expand_actions(games: Games, rows: Array, actions: Array) -> None:
+    """Turn compact actions of the seats to act into card actions."""
+    for index in range(len(rows)):
+        if actions[index] >= FIRST_DISCARD:
+            game = games[rows[index]]
+            hand = game.seats[game.turn].hand
+            actions[index] = card_action(hand, suit_order(game, game.turn), actions[index])
+
+
+@kernel
+def list_card_actions(views: Array, scratch: Games, out: Array) -> None:
+    """For each cards view, the card action behind each compact one."""
+    game = scratch[0]
+    for row in range(len(views)):
+        read_cards_view(views[row], game)
+        write_card_actions(game.seats[0].hand, suit_order(game, 0), out[row])

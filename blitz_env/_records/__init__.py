@@ -1,1 +1,1 @@
-"""Match records: their file format, writing them, playing them back and learning from them."""
+"""The file format of match records."""

@@ -5,11 +5,12 @@ import os
 import re
 import warnings
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any
 
-from .._files import PathLike, open_text, user_path
+from blitz_common import InputError, PathLike, naming_file, open_text, reworded, user_path
+
 from .transcript import FORMAT, check_format
 
 MAX_LINE = 100_000_000  # characters; 16 players with 99 tokens and 120 laps need under half
@@ -17,12 +18,8 @@ _OPENING = f'{{"format":"{FORMAT}"'
 _BEFORE_OPENING = re.compile(rf'(?=\{{"format": ?"{FORMAT}")')
 
 
-@contextmanager
-def naming_line(path: PathLike, line: int) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{path}, line {line}: {error}") from None
+def naming_line(path: PathLike, line: int) -> AbstractContextManager[None]:
+    return reworded(f"{path}, line {line}: ")
 
 
 def read_lines(path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -42,22 +39,20 @@ def open_for_records(path: PathLike) -> None:
     file = user_path(path)
     if file.exists():
         if not file.is_file():
-            raise ValueError(f"Will not add records to {path}: it is not a regular file")
-        try:
-            with closing(_scan(path)) as lines:
-                next((fields for _, fields in lines if fields), None)
-        except ValueError as error:
-            raise ValueError(f"Will not add records to {error}") from None
+            raise InputError(f"Will not add records to {path}: it is not a regular file")
+        with reworded("Will not add records to "), closing(_scan(path)) as lines:
+            next((fields for _, fields in lines if fields), None)
         with open_text(path) as text:
             if text.encoding == "utf-16":
-                raise ValueError(f"Will not add records to {path}: it is UTF-16. Save it as UTF-8.")
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.open("ab").close()
+                raise InputError(f"Will not add records to {path}: it is UTF-16. Save it as UTF-8.")
+    with naming_file(path):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.open("ab").close()
 
 
 def append_lines(path: Path, lines: str) -> None:
     """One write, so that processes which share the file do not split each other's lines."""
-    with path.open("a+b") as file:
+    with naming_file(path), path.open("a+b") as file:
         if file.seek(0, os.SEEK_END):
             file.seek(-1, os.SEEK_END)
             if file.read(1) != b"\n":
@@ -72,7 +67,7 @@ def _scan(path: PathLike) -> Generator[tuple[int, dict[str, Any] | None], None, 
         for line, text in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
             with naming_line(path, line):
                 if len(text) > MAX_LINE:
-                    raise ValueError(f"a record is at most {MAX_LINE:,} characters long")
+                    raise InputError(f"a record is at most {MAX_LINE:,} characters long")
                 for record in _records_in(text):
                     fields = _parse(record, holds_records)
                     holds_records |= fields is not None
@@ -97,11 +92,11 @@ def _is_cut_off(text: str, holds_records: bool) -> bool:
 def _parse(text: str, holds_records: bool) -> dict[str, Any] | None:
     try:
         fields = json.loads(text)
-    except (json.JSONDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         if _is_cut_off(text, holds_records):
             return None
         where = f" at column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise ValueError(
+        raise InputError(
             f"this is not a Blitz match record, which is one line of JSON (invalid{where})"
         ) from None
     check_format(fields)

@@ -5,13 +5,12 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from .._cards import MOVE_NAMES, action_name, card_name, parse_cards
-from .._checks import one_of, whole
+from blitz_common import InputError, check_version, one_of, reworded, whole
+
 from .._engine.cards import DECK
 from .._engine.state import ACTIONS, FIRST_DISCARD
-from .._files import check_version
-from .._rig import Rig, lives_from_tokens
-from .._rules import Rules, rules_from_file
+from .._spec.cards import MOVE_NAMES, action_name, card_name, parse_cards
+from .._spec.rules import Rules, lives_from_tokens
 
 FORMAT, VERSION = "blitz-match", 1
 
@@ -40,10 +39,6 @@ class Transcript:
     tokens: list[int | None]  # at the start, by seat; None for a seat already out
     deals: list[Deal]
 
-    @property
-    def rig(self) -> Rig:
-        return Rig(dealer=self.dealer, lives=lives_from_tokens(self.tokens, self.rules.players))
-
 
 def to_line(transcript: Transcript) -> str:
     rounds = [
@@ -68,25 +63,23 @@ def to_line(transcript: Transcript) -> str:
 
 def check_format(fields: Any) -> None:
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
-        raise ValueError(f'this is not a Blitz match record, which has "format": "{FORMAT}"')
+        raise InputError(f'this is not a Blitz match record, which has "format": "{FORMAT}"')
     check_version("this record", fields.get("version"), VERSION)
 
 
 def from_fields(fields: dict[str, Any]) -> Transcript:
     """A line's JSON, checked for form. Only playing it back shows whether it can have happened."""
     _check_fields("the record", fields, _MATCH_FIELDS)
-    rules = rules_from_file(fields["rules"])
+    rules = Rules.from_dict(fields["rules"])
     dealer = whole("dealer", fields["dealer"], 0, rules.players - 1)
     if not lives_from_tokens(fields["tokens"], rules.players)[dealer]:
-        raise ValueError(f"seat {dealer} is out, so it cannot be the dealer")
+        raise InputError(f"seat {dealer} is out, so it cannot be the dealer")
     if not isinstance(fields["rounds"], list) or not fields["rounds"]:
-        raise ValueError("rounds must be a list of one round or more")
+        raise InputError("rounds must be a list of one round or more")
     deals = []
     for number, stored in enumerate(fields["rounds"], 1):
-        try:
+        with reworded(f"round {number}: "):
             deals.append(_read_deal(stored))
-        except ValueError as error:
-            raise ValueError(f"round {number}: {error}") from None
     episode = one_of("episode", fields["episode"], ("match", "round"))
     return Transcript(rules, episode, dealer, fields["tokens"], deals)
 
@@ -94,18 +87,18 @@ def from_fields(fields: dict[str, Any]) -> Transcript:
 def _check_fields(what: str, fields: Any, names: tuple[str, ...]) -> None:
     for name in names:
         if not isinstance(fields, dict) or name not in fields:
-            raise ValueError(f'{what} has no "{name}"')
+            raise InputError(f'{what} has no "{name}"')
 
 
 def _read_deal(fields: Any) -> Deal:
     _check_fields("it", fields, ("deck", "reshuffles", "moves"))
     deck, reshuffles, moves = _read_cards(fields["deck"]), fields["reshuffles"], fields["moves"]
     if len(deck) != DECK:
-        raise ValueError(f"the deck has {len(deck)} cards, not {DECK}")
+        raise InputError(f"the deck has {len(deck)} cards, not {DECK}")
     if not isinstance(reshuffles, list):
-        raise ValueError("reshuffles must be a list")
+        raise InputError("reshuffles must be a list")
     if not isinstance(moves, str):
-        raise ValueError('moves must be one string, like "draw, discard 4C, knock"')
+        raise InputError('moves must be one string, like "draw, discard 4C, knock"')
     actions = [_read_action(move.strip()) for move in moves.split(",") if move.strip()]
     return Deal(deck, [_read_cards(order) for order in reshuffles], actions)
 
@@ -116,7 +109,7 @@ def _write_cards(cards: list[int]) -> str:
 
 def _read_cards(text: Any) -> list[int]:
     if not isinstance(text, str):
-        raise ValueError('cards must be one string, like "AS 10H 2C"')
+        raise InputError('cards must be one string, like "AS 10H 2C"')
     names = text.split()
     if len(_CARD_OF.keys() & names) == len(names):  # as Blitz writes them, which is quick to read
         return [_CARD_OF[name] for name in names]
@@ -131,6 +124,6 @@ def _read_action(move: str) -> int:
             return _ACTION_OF[verb]
         case ["discard", card]:
             return FIRST_DISCARD + parse_cards(card)[0]
-    raise ValueError(
+    raise InputError(
         f"{move[:_QUOTED_LENGTH]!r} is not a move. Moves are draw, take, knock and discard CARD."
     )

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import one_of, require, whole
+from blitz_common import one_of, require, whole
+
 from .._engine.state import Game
-from .._rules import Rules
-from .scene import describe
+from .._spec.rules import Rules
+from .scene import scene_of
+from .text import scene_text, show
 
 RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}
 
@@ -25,11 +27,9 @@ class Renderer:
         if self.mode is None:
             warnings.warn("render() draws nothing without a render_mode", stacklevel=3)
             return None
-        scene = describe(game, shown, self.rules, self.seat)
+        scene = scene_of(game, shown, self.rules, self.seat)
         if self.mode == "rgb_array":
             return np.array(require(f"{__name__}.picture", "render").draw_scene(scene))
-        from .text import scene_text, show  # most programs never need Rich
-
         if self.mode == "ansi":
             return scene_text(scene).plain
         show(scene_text(scene), end="\n\n")

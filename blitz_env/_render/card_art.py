@@ -2,8 +2,8 @@
 
 import math
 
-from .._cards import RANK_NAMES
 from .._engine.cards import RANKS
+from .._spec.cards import RANK_NAMES
 from .canvas import Canvas, Point
 from .scene import RED_SUITS
 

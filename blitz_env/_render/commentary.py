@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from .._cards import RANK_NAMES
 from .._engine.cards import RANKS
 from .._engine.state import DRAW, FIRST_DISCARD, KNOCK, TAKE, Game
+from .._spec.cards import RANK_NAMES
 from .text import card_text, show
 
 _SUIT_WORDS = ("clubs", "diamonds", "hearts", "spades")

@@ -6,7 +6,7 @@ from PIL import Image
 
 from .canvas import OVERSAMPLING, Canvas
 from .card_art import CARD_WIDTH, draw_card, draw_empty_slot
-from .scene import MOST_TOKENS_IN_A_ROW, Player, Scene, Table
+from .scene import MOST_TOKENS_IN_A_ROW, Player, RoundScene, Scene
 from .seating import CAPTION_HEIGHT, HEIGHT, PILES_HEIGHT, PILES_WIDTH, SEAT_WIDTH, WIDTH, seating
 
 _ROOM, _RAIL, _RAIL_EDGE = "#14181f", "#5b3a22", "#7d5433"
@@ -53,7 +53,7 @@ def _empty_table() -> Image.Image:
     return canvas.image
 
 
-def _draw_piles(canvas: Canvas, table: Table) -> None:
+def _draw_piles(canvas: Canvas, table: RoundScene) -> None:
     stock, discard = canvas.at(-48, -26, _PILE_ZOOM), canvas.at(48, -26, _PILE_ZOOM)
     draw_empty_slot(stock)
     for layer in range(-(-table.stock // _CARDS_A_LAYER)):
@@ -66,7 +66,7 @@ def _draw_piles(canvas: Canvas, table: Table) -> None:
     canvas.at(0, 68).text(table.headline, 19, _GOLD if table.turn is None else _WHITE)
 
 
-def _draw_caption(canvas: Canvas, scene: Scene, table: Table, caption: str) -> None:
+def _draw_caption(canvas: Canvas, scene: Scene, table: RoundScene, caption: str) -> None:
     in_play = table.turn is not None
     title = f"Round {table.round}, lap {table.lap}" if in_play else f"Round {table.round}"
     canvas.at(24, 0).text(title, 19, _WHITE, "l")
@@ -77,7 +77,7 @@ def _draw_caption(canvas: Canvas, scene: Scene, table: Table, caption: str) -> N
     canvas.at(WIDTH - 24, 0).text(view, 17, _GREY, "r")
 
 
-def _draw_seat(canvas: Canvas, player: Player, table: Table, acting: bool) -> None:
+def _draw_seat(canvas: Canvas, player: Player, table: RoundScene, acting: bool) -> None:
     gaps = len(player.cards) - 1
     step = min(CARD_WIDTH + 4, (_HAND_WIDTH - CARD_WIDTH) / max(gaps, 1))
     for index, card in enumerate(player.cards):
@@ -91,7 +91,7 @@ def _draw_seat(canvas: Canvas, player: Player, table: Table, acting: bool) -> No
     _draw_tokens(plate.at(_PLATE_WIDTH / 2 - 12, 0), player.tokens)
 
 
-def _draw_badges(canvas: Canvas, player: Player, table: Table) -> None:
+def _draw_badges(canvas: Canvas, player: Player, table: RoundScene) -> None:
     badges = []  # words, width, ink, paper
     if player.seat == table.dealer:
         badges.append(("D", 20, _INK, _WHITE))

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .._cards import RANK_NAMES, SUIT_SYMBOLS, hand_value, members
 from .._engine.cards import HAND, NO_CARD, RANKS
 from .._engine.state import NOBODY, Ending, Game, Phase
-from .._rules import Rules
+from .._spec.cards import RANK_NAMES, SUIT_SYMBOLS, hand_value, members
+from .._spec.rules import Rules
 
 RED_SUITS = (SUIT_SYMBOLS.index("♦"), SUIT_SYMBOLS.index("♥"))
 MOST_TOKENS_IN_A_ROW = 4  # more are shown as a number
@@ -23,7 +23,7 @@ class Player:
 
 
 @dataclass(frozen=True)
-class Table:
+class RoundScene:
     """One round, in play or at its showdown."""
 
     round: int  # from 1
@@ -40,8 +40,8 @@ class Table:
 @dataclass(frozen=True)
 class Scene:
     eye: int | None  # the seat that looks on; None from above
-    showdowns: tuple[Table, ...]
-    playing: Table | None
+    showdowns: tuple[RoundScene, ...]
+    playing: RoundScene | None
     verdict: str  # how the episode ended, if it has
 
 
@@ -63,7 +63,7 @@ def is_scored(game: Game) -> bool:
     return game["phase"] in (Phase.SHOWN, Phase.OVER)
 
 
-def describe(
+def scene_of(
     game: Game,
     shown: Sequence[Game],
     rules: Rules,
@@ -80,13 +80,13 @@ def describe(
     return Scene(eye, (*showdowns, table), None, _verdict(game, table))
 
 
-def _table(game: Game, rules: Rules, eye: int | None, names: Sequence[str]) -> Table:
+def _table(game: Game, rules: Rules, eye: int | None, names: Sequence[str]) -> RoundScene:
     scored, turn = is_scored(game), int(game["turn"])
     players = tuple(
         _player(game, seat, names[seat], rules, face_up=scored or eye in (None, seat))
         for seat in range(rules.players)
     )
-    return Table(
+    return RoundScene(
         round=int(game["round"]) + 1,
         lap=int(game["seats"][turn]["turns"]) + 1,
         players=players,
@@ -132,7 +132,7 @@ def _ending(game: Game, names: Sequence[str]) -> str:
     return ending if game["seats"]["loss"].any() else f"{ending} Nobody loses."
 
 
-def _verdict(game: Game, table: Table) -> str:
+def _verdict(game: Game, table: RoundScene) -> str:
     if game["phase"] != Phase.OVER:
         return ""
     if game["rules"]["single_round"]:

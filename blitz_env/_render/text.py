@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.text import Text
 
 from .._engine.cards import HAND, RANKS
-from .scene import MOST_TOKENS_IN_A_ROW, RED_SUITS, Player, Scene, Table, card_face
+from .scene import MOST_TOKENS_IN_A_ROW, RED_SUITS, Player, RoundScene, Scene, card_face
 
 _FACE_WIDTH = len("10♥")
 _HAND_WIDTH = (HAND + 1) * len("[10♥] ")
@@ -41,7 +41,7 @@ def scene_text(scene: Scene) -> Text:
     return Text("\n\n").join(blocks)
 
 
-def _table_text(table: Table) -> Text:
+def _table_text(table: RoundScene) -> Text:
     in_play = table.turn is not None
     title = f"Round {table.round}, lap {table.lap}" if in_play else f"Round {table.round}"
     lines = [Text.assemble((title, "bold"), " · ", (table.headline, "bold cyan"))]
@@ -53,7 +53,7 @@ def _table_text(table: Table) -> Text:
     return Text("\n").join(lines)
 
 
-def _player_line(player: Player, table: Table, name_width: int) -> Text:
+def _player_line(player: Player, table: RoundScene, name_width: int) -> Text:
     acting = player.seat == table.turn
     name = f"{'▶' if acting else ' '} {player.name:<{name_width}}"
     hand = Text(" ").join(map(card_text, player.cards))

@@ -4,23 +4,15 @@ import importlib
 import os
 import pkgutil
 import sys
-import sysconfig
-import traceback
 import warnings
-from pathlib import Path
-from types import FrameType
 from typing import Annotated, Any, NoReturn
 
 import typer
 
 import blitz_env
-from blitz_env._checks import MissingExtraError
 
 from . import _commands
-
-_MISTAKE = 2
-INTERRUPTED = 130
-_PACKAGES = ("blitz_env", "blitz_agents", "blitz_train", "blitz_cli")
+from ._options import INTERRUPTED, MISTAKE
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for _found in pkgutil.iter_modules(_commands.__path__):
@@ -38,25 +30,9 @@ def _root(
         raise typer.Exit
 
 
-def _fail(message: str, code: int = _MISTAKE) -> NoReturn:
+def _fail(message: str, code: int = MISTAKE) -> NoReturn:
     print(f"blitz: {message}", file=sys.stderr)
     sys.exit(code)
-
-
-def _is_users_code(frame: FrameType) -> bool:
-    file, package = Path(frame.f_code.co_filename), frame.f_globals.get("__package__") or ""
-    installed = any(part in ("site-packages", "dist-packages") for part in file.parts)
-    library = installed or file.is_relative_to(sysconfig.get_path("stdlib"))
-    return file.is_file() and not library and not package.startswith(_PACKAGES)
-
-
-def _place_in_users_code(error: Exception) -> str:
-    """Where it arose, if that was in an agent or algorithm of their own."""
-    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        if _is_users_code(frame):
-            file = frame.f_code.co_filename
-            return f"\n  at {file}, line {line}. BLITZ_TRACEBACK=1 shows the whole traceback."
-    return ""
 
 
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
@@ -71,15 +47,13 @@ def main() -> None:
         getattr(stream, "reconfigure", dict)(errors="replace")
     try:
         sys.exit(app(prog_name="blitz", standalone_mode=False))
-    except (typer.Abort, KeyboardInterrupt):
+    except KeyboardInterrupt:
         _fail("interrupted", INTERRUPTED)
-    except Exception as error:
+    except typer.Abort as abort:  # Typer's name for any EOFError, an agent's too
+        raise abort.__cause__ or abort from None
+    except typer.TyperException as error:
+        _fail(error.format_message())
+    except blitz_env.UserError as error:
         if os.environ.get("BLITZ_TRACEBACK"):
             raise
-        if hasattr(error, "format_message"):  # Typer's own errors of usage
-            _fail(error.format_message())
-        if isinstance(error, OSError) and error.filename:
-            _fail(f"{error.filename}: {error.strerror}{_place_in_users_code(error)}")
-        if isinstance(error, ValueError | OSError | MissingExtraError):
-            _fail(f"{error}{_place_in_users_code(error)}")
-        raise
+        _fail(str(error))

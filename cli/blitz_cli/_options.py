@@ -1,25 +1,42 @@
 """Options that several subcommands share."""
 
 import json
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from blitz_env import Rules
-from blitz_env._rules import rules_from_file
+from blitz_env import Rules, UserError
 
+MISTAKE, INTERRUPTED = 2, 130  # exit codes
 AGENT_HELP = (
     "A built-in name (random, greedy, threshold, search, champion), a policy file, a run folder, "
     "sb3:model.zip or my_module:factory."
 )
 
 Players = Annotated[int, typer.Option(help="The table size, 2 to 16.")]
-Seed = Annotated[int, typer.Option(help="Decides the deals and the agents' dice.")]
+Seed = Annotated[int, typer.Option(help="Decides the deals and the agents' random choices.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 HouseRules = Annotated[
     list[str] | None,
     typer.Option("--rule", metavar="NAME=VALUE", help="A house rule, like tokens=1. Repeatable."),
 ]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Ray cluster at HOST:PORT.")
+]
+Workers = Annotated[int | None, typer.Option(help="Jobs at once. By default, one a core.")]
+
+# For training. Left out, each follows the config file or the stored run.
+RunPlayers = Annotated[int | None, typer.Option(help="The table size, 2 (default) to 16.")]
+RunSeed = Annotated[int | None, typer.Option(help="Decides the whole run. 0 by default.")]
+Config = Annotated[Path | None, typer.Option(help="Settings in TOML. Flags win.")]
+Device = Annotated[str | None, typer.Option(help="cpu (default), cuda, mps or auto.")]
+Out = Annotated[Path | None, typer.Option(help="By default, a new folder in runs/.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on with a stopped run.")]
+
+
+def given(**flags: Any) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
 
 
 def parse_house_rules(pairs: list[str] | None) -> dict[str, Any]:
@@ -27,16 +44,16 @@ def parse_house_rules(pairs: list[str] | None) -> dict[str, Any]:
     for pair in pairs or []:
         name, equals, text = (part.strip().lower() for part in pair.partition("="))
         if not equals:
-            raise ValueError(f"--rule takes NAME=VALUE, like tokens=1, not {pair!r}")
+            raise UserError(f"--rule takes NAME=VALUE, like tokens=1, not {pair!r}")
         try:
             value = None if text == "none" else json.loads(text)
         except ValueError:
             value = text
         if name == "players":
-            raise ValueError("Set the table size with --players, not with --rule")
+            raise UserError("Set the table size with --players, not with --rule")
         fields[name.replace("-", "_")] = value
     return fields
 
 
 def make_rules(players: int, pairs: list[str] | None) -> Rules:
-    return rules_from_file({"players": players, **parse_house_rules(pairs)})
+    return Rules.from_dict({"players": players, **parse_house_rules(pairs)})

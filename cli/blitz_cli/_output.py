@@ -2,19 +2,28 @@
 
 import contextlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
+import typer
 from rich import box
 from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
 
+import blitz_train
 from blitz_agents import Evaluation
-from blitz_env._checks import printable
+from blitz_common import printable
+
+from ._options import INTERRUPTED
 
 
 def plain(text: object) -> Text:
     return Text(printable(str(text)))
+
+
+def say(line: str) -> None:
+    print(printable(line), file=sys.stderr, flush=True)
 
 
 def quiet_stdout() -> contextlib.AbstractContextManager[object]:
@@ -52,3 +61,31 @@ def show_evaluations(results: Sequence[Evaluation]) -> None:
     heading = f"{first.agent}: {first.matches:,} matches, {first.rules.players} players"
     console.print(plain(heading), soft_wrap=True)
     console.print(table)
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[[blitz_train.Progress], None]]:
+    """After Ctrl-C, says how to go on and exits."""
+    console, shown = Console(stderr=True), None
+    columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn(elapsed_when_finished=True)
+    bar = Progress(*columns, TextColumn("{task.description}", markup=False), console=console)
+
+    def show(now: blitz_train.Progress) -> None:
+        nonlocal shown
+        if not bar.task_ids:
+            say(f"Training {now.algo} for {now.steps:,} steps in {now.folder}")
+            stack.enter_context(bar).add_task("", total=now.steps)
+        wins = f", wins {now.point.win_rate:.1%} against {now.against}" if now.point else ""
+        text = printable(f"{now.steps_done:,} steps{wins}")
+        bar.update(bar.task_ids[0], completed=now.steps_done, description=text)
+        if now.point is not shown and not console.is_terminal:  # a log file shows no bar
+            say(f"{min(now.steps_done / now.steps, 1):4.0%} {text}")
+        shown = now.point
+
+    try:
+        with contextlib.ExitStack() as stack:
+            yield show
+    except KeyboardInterrupt as stop:
+        for note in getattr(stop, "__notes__", ()):
+            say(note)
+        raise typer.Exit(INTERRUPTED) from None

@@ -61,8 +61,13 @@ def assert_holds(new, old, tolerance=1e-9):
         for key in old:
             # An interval's method is promised, but not the rounding of its quantiles.
             assert_holds(new[key], old[key], 0.005 if "interval" in key else tolerance)
-    else:
+    elif isinstance(old, list):
+        for ours, theirs in zip(new, old, strict=True):
+            assert_holds(ours, theirs, tolerance)
+    elif isinstance(old, float):
         assert new == pytest.approx(old, rel=tolerance, abs=tolerance)
+    else:
+        assert new == old
 
 
 @pytest.mark.parametrize("name", pinned("evaluations"))

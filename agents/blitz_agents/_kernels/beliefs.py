@@ -6,27 +6,11 @@ holder's play. The weights are soft, so an eccentric opponent is never impossibl
 
 from typing import Any
 
-from blitz_env._engine.bits import count, lowest
-from blitz_env._engine.cards import (
-    BLITZ,
-    HALVES,
-    HAND,
-    RANK_POINTS,
-    SUITS,
-    nth,
-    ranks_in,
-    ranks_of,
-    score,
-    suit_total,
-    value,
-    without_lowest,
-)
-from blitz_env._engine.cards_view import drawable_by, unseen_by
-from blitz_env._engine.draws import ranks_above, room_made
-from blitz_env._engine.jit import jit
-from blitz_env._engine.rng import below, branch, fraction
-from blitz_env._engine.seats import is_in
-from blitz_env._engine.state import Array, Game
+from blitz_env.internal.engine import (
+    BLITZ, HALVES, HAND, RANK_POINTS, SUITS, Array, Game, below, branch, count, drawable_by,
+    fraction, is_in, jit, lowest, nth, ranks_above, ranks_in, ranks_of, room_made, score,
+    suit_total, unseen_by, value, without_lowest,
+)  # fmt: skip
 
 from .scripted import LEAST_GAIN, knocking_score
 
@@ -146,15 +130,15 @@ def _try_exchange(
 def stir(game: Game, plan: Array, chain: Any, key: Any) -> None:
     """For each opponent, propose to change one hidden card, then all of them."""
     for seat in range(1, game.rules.players):
-        known, dice = game.seats[seat].known, branch(key, seat)
+        known, stream = game.seats[seat].known, branch(key, seat)
         hidden = game.seats[seat].hand & ~known
         if not hidden:
             continue
-        one = 1 << nth(hidden, below(branch(dice, 0), count(hidden)))
-        get = _any_unseen(chain, branch(dice, 1))
-        _try_exchange(game, seat, one, get, plan, chain, fraction(branch(dice, 2)))
+        one = 1 << nth(hidden, below(branch(stream, 0), count(hidden)))
+        get = _any_unseen(chain, branch(stream, 1))
+        _try_exchange(game, seat, one, get, plan, chain, fraction(branch(stream, 2)))
         hidden, get = game.seats[seat].hand & ~known, 0
         for pick in range(count(hidden)):
-            get |= _any_unseen(chain, branch(dice, 4 + pick))
+            get |= _any_unseen(chain, branch(stream, 4 + pick))
         if count(get & chain.stock) == count(hidden):
-            _try_exchange(game, seat, hidden, get, plan, chain, fraction(branch(dice, 3)))
+            _try_exchange(game, seat, hidden, get, plan, chain, fraction(branch(stream, 3)))

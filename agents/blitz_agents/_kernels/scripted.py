@@ -2,24 +2,11 @@
 
 from typing import Any
 
-from blitz_env._engine.bits import count, lowest
-from blitz_env._engine.cards import (
-    BLITZ_SCORE,
-    CARD_POINTS,
-    HALVES,
-    HAND,
-    NO_CARD,
-    only,
-    score,
-    without_lowest,
-)
-from blitz_env._engine.cards_view import gather_actions, read_cards_view
-from blitz_env._engine.draws import value_with
-from blitz_env._engine.jit import inlined, jit, kernel
-from blitz_env._engine.moves import legal_actions
-from blitz_env._engine.rng import below, branch
-from blitz_env._engine.seats import players_in
-from blitz_env._engine.state import DRAW, FIRST_DISCARD, KNOCK, TAKE, Array, Game, Games
+from blitz_env.internal.engine import (
+    BLITZ_SCORE, CARD_POINTS, DRAW, FIRST_DISCARD, HALVES, HAND, KNOCK, NO_CARD, TAKE, Array, Game,
+    Games, below, branch, count, gather_actions, inlined, jit, kernel, legal_actions, lowest, only,
+    players_in, read_cards_view, score, value_with, without_lowest,
+)  # fmt: skip
 
 # A plan is a row of whole numbers: these two, then the value to knock at in each lap.
 TAKES_BLITZ_FIRST, LEAST_GAIN, FIRST_BAR = range(3)

@@ -5,17 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from blitz_env._engine.bits import count
-from blitz_env._engine.cards import DECK, NO_CARD, nth
-from blitz_env._engine.cards_view import drawable_by, gather_actions, read_cards_view, unseen_by
-from blitz_env._engine.dealing import shuffle_stock, stack
-from blitz_env._engine.jit import jit, kernel
-from blitz_env._engine.moves import legal_actions, play
-from blitz_env._engine.rng import branch
-from blitz_env._engine.sampling import hand_size, place_hidden_cards
-from blitz_env._engine.seats import players_in
-from blitz_env._engine.state import KNOCK, MAX_PLAYERS, TAKE, Array, Game, Games, Phase
-from blitz_env._engine.suit_order import SLOTS
+from blitz_env.internal.engine import (
+    DECK, KNOCK, MAX_PLAYERS, NO_CARD, SLOTS, TAKE, Array, Game, Games, Phase, branch, count,
+    drawable_by, gather_actions, hand_size, jit, kernel, legal_actions, nth, place_hidden_cards,
+    play, players_in, read_cards_view, shuffle_stock, stack, unseen_by,
+)  # fmt: skip
 
 from .beliefs import start_chain, stir
 from .scripted import next_planned_move

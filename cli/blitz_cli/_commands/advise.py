@@ -1,13 +1,19 @@
 import dataclasses
 import json
+import re
 from typing import Annotated
 
 import typer
+from rich.console import Console
+
+from blitz_agents import Advice, Search
+from blitz_env import Position, UserError
 
 from .._options import HouseRules, Json, Seed, make_rules
+from .._output import new_table
 
 _BUDGET = 20_000_000
-_BY_SEAT = "SEAT:CARDS"
+_BY_SEAT, _OUT = "SEAT:CARDS", "out"
 
 
 def command(
@@ -46,22 +52,17 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Rank the moves in a position by the lives they are expected to cost this round."""
-    from blitz_agents import Search
-    from blitz_env import Position
-
-    from .._advice import cards_by_seat, parse_tokens, show_advice
-
     position = Position(
         hand,
         discard,
         players=players,
         lap=lap,
-        tokens=parse_tokens(tokens),
+        tokens=_parse_tokens(tokens),
         dealer=dealer,
         knocker=knocker,
-        known=cards_by_seat("--known", known),
-        discarded=cards_by_seat("--discarded", discarded),
-        passed=cards_by_seat("--passed", passed),
+        known=_cards_by_seat("--known", known),
+        discarded=_cards_by_seat("--discarded", discarded),
+        passed=_cards_by_seat("--passed", passed),
         taken=taken,
         buried=buried,
     )
@@ -70,4 +71,43 @@ def command(
     if as_json:
         print(json.dumps({"moves": [dataclasses.asdict(move) for move in moves]}))
     else:
-        show_advice(position, moves)
+        _show_advice(position, moves)
+
+
+def _parse_tokens(text: str | None) -> int | list[int | None] | None:
+    if text is None:
+        return None
+    words = text.lower().replace(",", " ").split()
+    if not words or not all(word == _OUT or word.isdecimal() for word in words):
+        raise UserError(f'--tokens takes a number or "out" a seat, like "3,0,out", not {text!r}')
+    tokens = [None if word == _OUT else int(word) for word in words]
+    if tokens[0] is None:
+        raise UserError("--tokens starts with your own, and a seat that is out has no move")
+    return tokens if len(tokens) > 1 else tokens[0]
+
+
+def _cards_by_seat(option: str, entries: list[str] | None) -> dict[int, str]:
+    """Cards without a seat are those of the next one, which suits a table of two."""
+    seats: dict[int, str] = {}
+    for entry in entries or []:
+        match = re.fullmatch(r"\s*(?:(\d+)\s*[:=])?([^:=]*)", entry)
+        if not match:
+            raise UserError(f'{option} takes one SEAT:CARDS, like "1:QS 9S", not {entry!r}')
+        seat = int(match[1] or 1)
+        seats[seat] = f"{seats.get(seat, '')} {match[2]}"
+    return seats
+
+
+def _show_advice(position: Position, moves: list[Advice]) -> None:
+    print(position)
+    table = new_table("move", "lives lost", "95% interval")
+    for place, move in enumerate(moves, 1):
+        low, high = move.interval
+        table.add_row(
+            f"{place}. {move.move}", f"[bold]{move.lives_lost:.3f}", f"{low:.3f}–{high:.3f}"
+        )
+    Console().print(table)
+    best, second = moves[:2]
+    if second.interval[0] <= best.interval[1]:
+        print(f"The intervals of {best.move} and {second.move} overlap.")
+    print("Expected by the end of this round, if all then play as `threshold` does.")

@@ -1,10 +1,14 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
 
-from .._job_options import Ray, Workers
+import blitz_train
+from blitz_common import printable
+
+from .._options import INTERRUPTED, Ray, Workers
+from .._output import new_table, plain, say
 
 _SOME_FAILED = 1
 
@@ -16,32 +20,16 @@ def command(
     workers: Workers = None,
 ) -> None:
     """Train algorithms on one budget, and write a report. Run it again to go on after a stop."""
-    from rich.console import Console
-
-    import blitz_train
-    from blitz_env._checks import printable
-    from blitz_train._benchmark.markdown import score_text
-    from blitz_train._benchmark.suite import OPPONENTS
-
-    from .._app import INTERRUPTED
-    from .._output import new_table, plain
-
-    def say(line: str) -> None:
-        print(printable(line), file=sys.stderr, flush=True)
-
     try:
         result = blitz_train.benchmark(suite, out=out, ray=ray, workers=workers, progress=say)
     except KeyboardInterrupt:
         say("Stopped. Finished runs are kept: run the same command to go on.")
         raise typer.Exit(INTERRUPTED) from None
-    scores: dict[tuple[str, int, int], list[str]] = {}
-    for row in result.summary:
-        key = row["algorithm"], row["players"], row["seeds"]
-        scores.setdefault(key, []).append(score_text(row))
-    table = new_table("algorithm", "players", "seeds", *(f"against {name}" for name in OPPONENTS))
-    for key, texts in scores.items():
-        table.add_row(*map(plain, key), *texts)
-    if scores:
+    headings, *rows = result.score_table()
+    table = new_table(*headings)
+    for row in rows:
+        table.add_row(*map(plain, row))
+    if rows:
         print("Matches won: interquartile means over seeds, with 95% intervals")
         Console().print(table)
     if any(row["interval_over"] == "deals" for row in result.summary):

@@ -4,7 +4,10 @@ from typing import Annotated
 
 import typer
 
+import blitz_agents
+
 from .._options import AGENT_HELP, HouseRules, Json, Players, Seed, make_rules
+from .._output import quiet_stdout, show_evaluations
 
 
 def command(
@@ -18,10 +21,6 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Measure an agent against a table of another, on the same deals from every seat."""
-    import blitz_agents
-
-    from .._output import quiet_stdout, show_evaluations
-
     rules = make_rules(players, rule)
     with quiet_stdout():
         result = blitz_agents.evaluate(

@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+import blitz_agents
+
 from .._options import AGENT_HELP, HouseRules, make_rules
 
 
@@ -18,14 +20,13 @@ def command(
         int | None, typer.Option(help="The table size, 2 to 16. By default, you and those named.")
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(help="Decides the deals and the agents' dice. Fresh by default.")
+        int | None,
+        typer.Option(help="Decides the deals and the agents' choices. Fresh by default."),
     ] = None,
     rule: HouseRules = None,
     record: Annotated[Path | None, typer.Option(help="Append the match to this file.")] = None,
 ) -> None:
     """Play a match in the terminal."""
-    from .._play import HumanMatch
-
     agents = agents or ["champion"]
     rules = make_rules(len(agents) + 1 if players is None else players, rule)
-    HumanMatch(agents, rules, seed, record).run()
+    blitz_agents.play(agents, rules=rules, seed=seed, record=record)

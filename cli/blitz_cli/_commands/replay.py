@@ -3,6 +3,9 @@ from typing import Annotated
 
 import typer
 
+from blitz_common import printable
+from blitz_env import Replay
+
 
 def command(
     file: Annotated[Path, typer.Argument(help="A file of match records.")],
@@ -17,10 +20,9 @@ def command(
     force: Annotated[bool, typer.Option("--force", help="Replace the GIF if it exists.")] = False,
 ) -> None:
     """Show a recorded match, move by move."""
-    from .._replay import Replay
-
-    replay = Replay(file, match, only_round, seat)
+    replay = Replay(file, match, round=only_round, seat=seat)
     if gif:
-        replay.write_gif(gif, force)
+        replay.write_gif(gif, overwrite=force)
+        print(printable(f"Wrote {gif}"))
     else:
         replay.print()

@@ -1,12 +1,21 @@
+import importlib.util
+import itertools
 import json
+import warnings
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
 
-from .._job_options import Ray, Workers
-from .._options import AGENT_HELP, HouseRules, Json, Players, Seed, make_rules
+import blitz_agents
+from blitz_agents import Tournament
+from blitz_env import UserError
 
+from .._options import AGENT_HELP, HouseRules, Json, Players, Ray, Seed, Workers, make_rules
+from .._output import new_table, plain, quiet_stdout
+
+_COLUMN_WIDTH = 12  # of "99.9–100.0" and its padding
 _PLOT_HELP = "The heat map: .png, .pdf or .svg. By default, a new tournament*.png."
 
 
@@ -24,23 +33,80 @@ def command(
     workers: Workers = None,
 ) -> None:
     """Play every agent against every other on the same deals, and rate them."""
-    import blitz_agents
-    from blitz_agents._tournament import check_plot_path
-
-    from .._output import quiet_stdout
-    from .._standings import draw_heat_map, show_tournament
-
     rules = make_rules(players, rule)
     if plot and no_plot:
-        raise ValueError("Give --plot or --no-plot, not both")
+        raise UserError("Give --plot or --no-plot, not both")
     if plot:
-        check_plot_path(plot, force)
+        Tournament.check_plot(plot, overwrite=force)
     with quiet_stdout():
         result = blitz_agents.tournament(
             agents, rules=rules, matches=matches, seed=seed, ray=ray, workers=workers
         )
-    drawn = None if no_plot else draw_heat_map(result, plot, force)
+    drawn = None if no_plot else _draw_heat_map(result, plot, force)
     if as_json:
         print(json.dumps(result.to_dict() | {"plot": drawn and str(drawn)}))
     else:
-        show_tournament(result, drawn)
+        _show_tournament(result, drawn)
+
+
+def _draw_heat_map(result: Tournament, path: Path | None, force: bool) -> Path | None:
+    """Where the picture went. Failing to write it does not cost the results."""
+    if path is None:
+        if not importlib.util.find_spec("matplotlib"):
+            return None
+        names = itertools.chain(["tournament"], (f"tournament-{n}" for n in itertools.count(2)))
+        path = next(file for name in names if not (file := Path(f"{name}.png")).exists())
+    try:
+        result.plot(path, overwrite=force)
+    except OSError as error:
+        warnings.warn(f"The heat map was not written to {path}: {error.strerror}", stacklevel=1)
+        return None
+    return path
+
+
+def _show_tournament(result: Tournament, plot: Path | None) -> None:
+    console, players = Console(), result.rules.players
+
+    def say(text: str) -> None:
+        console.print(plain(text), soft_wrap=True)
+
+    say(f"{players} players, {result.matches:,} matches a pairing")
+    table = new_table("agent", "rating", "95% interval")
+    for place, (name, rating) in enumerate(result.ratings.items(), 1):
+        low, high = map(round, result.rating_intervals[name])
+        table.add_row(plain(f"{place}. {name}"), f"[bold]{round(rating):+}", f"{low:+} to {high:+}")
+    console.print(table)
+
+    against = "the column" if players == 2 else f"{players - 1} copies of the column"
+    say(f"Wins of the row against {against} (fair share {result.fair_share:.1%}), 95% intervals")
+    columns = list(enumerate(result.ratings, 1))
+    at_once = max(console.width // _COLUMN_WIDTH - 2, 1)
+    for first in range(0, len(columns), at_once):
+        shown = columns[first : first + at_once]
+        table = new_table("agent", *(f"{place}." for place, _ in shown))
+        for place, name in columns:
+            cells = (_cell(result, name, other) for _, other in shown)
+            table.add_row(plain(f"{place}. {name}"), *cells)
+        console.print(table)
+
+    for first_name, second_name in result.indistinguishable:
+        say(_verdict(result, first_name, second_name))
+    if not result.indistinguishable:
+        say("Every two agents can be told apart by their ratings.")
+    if plot:
+        say(f"Heat map: {plot}")
+
+
+def _cell(result: Tournament, name: str, other: str) -> str:
+    if name == other:
+        return "-"
+    low, high = result.intervals[name][other]
+    return f"[bold]{result.win_rates[name][other]:.1%}[/]\n[dim]{100 * low:.1f}–{100 * high:.1f}"
+
+
+def _verdict(result: Tournament, first: str, second: str) -> str:
+    text = f"{first} and {second} cannot be told apart"
+    for name, other in ((first, second), (second, first)):
+        if result.intervals[name][other][0] > result.fair_share:
+            return f"{text} by rating, though {name} wins more than its share against {other}."
+    return f"{text} on these matches."

@@ -2,40 +2,41 @@ from typing import Annotated
 
 import typer
 
-from .._options import HouseRules
-from .._run_options import Config, Device, Out, Resume, RunPlayers, RunSeed, gather_settings
+import blitz_train
+from blitz_common import printable
+
+from .. import _options as shared
+from .._output import progress_bar, show_evaluations
 
 _ALGO_HELP = "selfplay (the default), maskable-ppo, ppo, a2c, dqn, dmc, or my_module:train."
 
 
 def command(
     algo: Annotated[str | None, typer.Option(help=_ALGO_HELP)] = None,
-    players: RunPlayers = None,
+    players: shared.RunPlayers = None,
     steps: Annotated[int | None, typer.Option(help="The learner's decisions in all.")] = None,
-    seed: RunSeed = None,
-    rule: HouseRules = None,
-    config: Config = None,
-    device: Device = None,
-    out: Out = None,
-    resume: Resume = False,
+    seed: shared.RunSeed = None,
+    rule: shared.HouseRules = None,
+    config: shared.Config = None,
+    device: shared.Device = None,
+    out: shared.Out = None,
+    resume: shared.Resume = False,
 ) -> None:
     """Train an agent, save it, and measure it against the baselines."""
-    from blitz_env._checks import printable
-    from blitz_train._train import open_run
-
-    from .._output import show_evaluations
-    from .._training import train_with_progress
-
-    settings = gather_settings(
-        config, rule, algo=algo, players=players, steps=steps, seed=seed, device=device
-    )
-    plan, folder = open_run(settings, out, resume)
-    result = train_with_progress(plan, folder, resume)
+    flags = shared.given(players=players, steps=steps, seed=seed, device=device)
+    flags |= {
+        "rules": shared.parse_house_rules(rule),
+        "config": config,
+        "out": out,
+        "resume": resume,
+    }
+    with progress_bar() as show:
+        result = blitz_train.train(algo, progress=show, **flags)
     print(f"Trained for {result.steps:,} steps in {result.seconds:.0f} seconds.")
     if result.results:
         show_evaluations(result.results)
-    if folder.policy.is_file():
-        print(printable(f"Policy: {folder.policy}"))
+    if result.policy_file:
+        print(printable(f"Policy: {result.policy_file}"))
     else:
         print("No policy file was saved, since the algorithm returned no blitz_agents.Policy.")
-    print(printable(f"Learning curve: {folder.plot}"))
+    print(printable(f"Learning curve: {result.plot}"))

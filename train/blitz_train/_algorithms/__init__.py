@@ -1,31 +1,34 @@
-"""The built-in algorithms, one module each, and the way to a user's own.
-
-A module here has `train(run) -> agent`, a dataclass `Settings` for `run.options`, and its
-default budget `STEPS`. It may have `check(settings, rules)`, to refuse a run before it starts.
-"""
+"""The learners, each whole in one place, and the way to a user's own."""
 
 import dataclasses
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from blitz_agents._load import import_function
+from blitz_agents.internal import import_function
+from blitz_common import InputError, check_takes, require, unknown
 from blitz_env import Rules
-from blitz_env._checks import check_takes, require, unknown
 
-from .._settings import make_settings
+from .settings import make_settings
 
-BUILT_IN = ("selfplay", "maskable-ppo", "ppo", "a2c", "dqn", "dmc")
-_OUTSIDE_STEPS = 1_000_000
+# Each name's module and its `Algorithm` there. They need PyTorch, so they are imported on use.
+BUILT_IN = {
+    "selfplay": ("selfplay.trainer", "SELF_PLAY"),
+    "maskable-ppo": ("sb3.training", "MASKABLE_PPO"),
+    "ppo": ("sb3.training", "PLAIN_PPO"),
+    "a2c": ("sb3.training", "PLAIN_A2C"),
+    "dqn": ("sb3.training", "PLAIN_DQN"),
+    "dmc": ("dmc", "DMC"),
+}
 
 
 @dataclass(frozen=True)
 class Algorithm:
     name: str
     train: Callable[..., Any]
-    steps: int = _OUTSIDE_STEPS
+    steps: int = 1_000_000  # the default budget
     settings: Any = None  # None: a user's own, which may take any options
-    check: Callable[[Any, Rules], None] | None = None
+    check: Callable[[Any, Rules], None] | None = None  # refuses a run before it starts
 
     def full_options(self, options: Mapping[str, Any], rules: Rules) -> dict[str, Any]:
         """The options, checked, with the defaults filled in."""
@@ -44,8 +47,6 @@ def find_algorithm(name: str) -> Algorithm:
         return Algorithm(name, function)
     tidy = name.strip().lower().replace("_", "-")
     if tidy not in BUILT_IN:
-        raise ValueError(f"{unknown('algorithm', name, BUILT_IN)} Your own is my_module:train.")
-    module = require(f"{__name__}.{tidy.replace('-', '_')}", "train")
-    return Algorithm(
-        tidy, module.train, module.STEPS, module.Settings, getattr(module, "check", None)
-    )
+        raise InputError(f"{unknown('algorithm', name, BUILT_IN)} Your own is my_module:train.")
+    module, attribute = BUILT_IN[tidy]
+    return getattr(require(f"{__name__}.{module}", "train"), attribute)

@@ -8,17 +8,15 @@ import torch
 from torch import nn
 
 from blitz_agents import Policy
+from blitz_common import check_fits, derive_seed
 from blitz_env import BatchEnv, Rules, Step
-from blitz_env._engine.compact_view import COMPACT_WIDTH
-from blitz_env._engine.suit_order import COMPACT_ACTIONS
-from blitz_env._memory import check_fits
-from blitz_env._seeds import derive_seed
+from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH
 
-from .._run import Run
-from .._settings import MAX_LAYER, make_settings, setting
-from .._torch import linear_layers, load_learner, mlp, save_learner, using_threads
+from . import Algorithm
+from .networks import load_learner, mlp, save_learner, using_threads, weights_of
+from .run import Run
+from .settings import MAX_LAYER, make_settings, setting
 
-STEPS = 8_000_000
 _FEWEST_ROLLOUTS = 16  # a small budget gets fewer games, so that it still learns
 _BYTES_PER_DECISION = 3 * 4 * COMPACT_WIDTH  # float32 features: as played, joined and sorted out
 _FIRST_OUTPUT_GAIN = 0.01
@@ -111,7 +109,7 @@ class _Learner:
         self.optimizer = torch.optim.AdamW(
             self.network.parameters(), weight_decay=settings.weight_decay, fused=True
         )
-        self.dice = np.random.default_rng(derive_seed(run.seed, "dice", run.steps_done))
+        self.rng = np.random.default_rng(derive_seed(run.seed, "dice", run.steps_done))
         if run.checkpoint:
             load_learner(self.network, self.optimizer, run.checkpoint)
 
@@ -120,8 +118,8 @@ class _Learner:
         features = torch.from_numpy(step.observation).to(self.device)
         values = self.network(features)[:, :COMPACT_ACTIONS].cpu().numpy()
         ends = self.settings.epsilon_start, self.settings.epsilon_end
-        exploring = self.dice.random(len(values)) < np.interp(progress, (0, 1), ends)
-        values[exploring] = self.dice.random((exploring.sum(), COMPACT_ACTIONS))
+        exploring = self.rng.random(len(values)) < np.interp(progress, (0, 1), ends)
+        values[exploring] = self.rng.random((exploring.sum(), COMPACT_ACTIONS))
         return np.where(step.action_mask, values, -np.inf).argmax(1)
 
     def fit(self, decisions: Decisions, returns: np.ndarray, progress: float) -> float:
@@ -134,7 +132,7 @@ class _Learner:
         )
         batches, losses = max(round(len(returns) / self.settings.batch), 1), []
         for _ in range(self.settings.epochs):
-            order = torch.from_numpy(self.dice.permutation(len(returns))).to(self.device)
+            order = torch.from_numpy(self.rng.permutation(len(returns))).to(self.device)
             for rows in order.tensor_split(batches):
                 outputs = self.network(features[rows])
                 values = outputs.gather(1, actions[rows, None])[:, 0] + outputs[:, -1]
@@ -146,11 +144,11 @@ class _Learner:
         return float(torch.stack(losses).mean())
 
     def policy(self) -> Policy:
-        *hidden, (weight, bias) = [
-            (layer.weight.numpy(force=True), layer.bias.numpy(force=True))
-            for layer in linear_layers(self.network)
-        ]
+        *hidden, (weight, bias) = weights_of(self.network)
         return Policy([*hidden, (weight[:COMPACT_ACTIONS], bias[:COMPACT_ACTIONS])])
 
     def save(self) -> dict[str, np.ndarray]:
         return save_learner(self.network, self.optimizer)
+
+
+DMC = Algorithm("dmc", train, 8_000_000, Settings, check)

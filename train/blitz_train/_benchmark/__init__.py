@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from blitz_agents._jobs import Runner, open_runner
-from blitz_agents._jobs.job import inside_job
-from blitz_env._checks import require
-from blitz_env._files import PathLike, user_path
+from blitz_common import InputError, PathLike, require, user_path
+from blitz_common.jobs import Runner, inside_job, open_runner
 
-from .._folder import locked
+from .._runs.folder import locked
 from .cross_play import play_cross
+from .markdown import score_text
 from .store import Store
 from .suite import OPPONENTS, Suite, Trial, find_suite, read_suite
 from .summary import Row, summarise
@@ -26,6 +25,15 @@ class BenchmarkResult:
     report: Path
     summary: list[Row]  # the rows of summary.csv
     failures: list[Row]  # each with algorithm, players, seed and error
+
+    def score_table(self) -> list[list[str]]:
+        """The scores as text: a row of headings, then one for each algorithm and table size."""
+        rows: dict[tuple[str, ...], list[str]] = {}
+        for row in self.summary:
+            key = row["algorithm"], str(row["players"]), str(row["seeds"])
+            rows.setdefault(key, [*key]).append(score_text(row))
+        headings = ["algorithm", "players", "seeds", *(f"against {name}" for name in OPPONENTS)]
+        return [headings, *rows.values()]
 
 
 def benchmark(
@@ -42,7 +50,7 @@ def benchmark(
     finished in `out` are kept. `progress` is called with a line of text as each one ends.
     """
     if inside_job():
-        raise ValueError(
+        raise InputError(
             "A job cannot start a benchmark. If your algorithm's module starts one when it is "
             'imported, put that call under `if __name__ == "__main__":`.'
         )
@@ -54,7 +62,7 @@ def benchmark(
     name = "suite" if isinstance(suite, Mapping) else find_suite(suite).stem
     store = Store(_RUNS / f"benchmark-{name}" if out is None else user_path(out))
     if store.path.exists() and not store.path.is_dir():
-        raise ValueError(f"{store.path} is a file, and a benchmark needs a folder")
+        raise InputError(f"{store.path} is a file, and a benchmark needs a folder")
 
     with open_runner(ray, workers) as runner, locked(store.path):
         store.claim(checked)
@@ -81,7 +89,8 @@ def _train(suite: Suite, store: Store, runner: Runner, say: Callable[[str], None
     trials = suite.trials()
     due = [trial for trial in trials if not store.read_record(trial)]
     kept = len(trials) - len(due)
-    say(f"{len(trials):,} runs in {store.path}" + f", of which {kept:,} are finished" * bool(kept))
+    finished = f", of which {kept:,} are finished" if kept else ""
+    say(f"{len(trials):,} runs in {store.path}{finished}")
     for trial in due:
         store.clear(trial)
     jobs = [

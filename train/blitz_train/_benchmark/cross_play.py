@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from blitz_agents._jobs import Runner
-from blitz_agents._load import read_policy
-from blitz_agents._statistics import win_interval
-from blitz_agents._tournament import pairing_job, pairings
+from blitz_agents.internal import pairing_job, pairings, read_policy, win_interval
+from blitz_common import reworded
+from blitz_common.jobs import Runner
 
 from .store import Store
 from .suite import Suite, Trial
@@ -21,10 +20,8 @@ def play_cross(
     suite: Suite, store: Store, trials: list[Trial], runner: Runner, say: Callable[[str], None]
 ) -> tuple[dict[Cell, list[dict[str, Any]]], list[dict[str, Any]]]:
     """Each cell's scores, one for each pair of runs, and the pairings that failed."""
-    try:
+    with reworded(after=" (Delete the file to make that run again.)"):
         policies = {trial.key: read_policy(store.policy(trial)) for trial in trials}
-    except ValueError as error:
-        raise ValueError(f"{error} (Delete the file to make that run again.)") from None
     # Named by their weights, so that a run made again is played again.
     digests = {
         trial.key: hashlib.sha256(

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
-from blitz_agents._figures import heat_map, label
+from blitz_agents.internal import heat_map
+from blitz_common.figures import label
 
 from .suite import OPPONENTS
 from .summary import select

@@ -7,8 +7,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+import loky
+
 import blitz_env
-from blitz_agents._jobs import local_cores
 
 _LIBRARIES = ("numpy", "numba", "torch", "gymnasium", "stable-baselines3", "sb3-contrib", "ray")
 
@@ -20,7 +21,7 @@ def describe_machine() -> dict[str, Any]:
             versions[library] = importlib.metadata.version(library)
     return {
         "processor": _processor(),
-        "cores": local_cores(),
+        "cores": loky.cpu_count(),
         "system": f"{platform.system()} {platform.machine()}",
         "versions": versions,
     }

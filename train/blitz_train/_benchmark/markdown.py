@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from statistics import fmean
 from typing import Any
 
-from blitz_env._checks import printable
+from blitz_common import printable
 
 from .suite import OPPONENTS
 from .summary import Row, select
@@ -39,7 +39,7 @@ def _table(headings: list[str], rows: Iterable[Iterable[object]], align: str = "
 
 
 def score_text(row: Row) -> str:
-    mark = " †" * (row["interval_over"] == "deals")
+    mark = " †" if row["interval_over"] == "deals" else ""
     return f"{row['iqm']:.1%} ({100 * row['low']:.1f}–{100 * row['high']:.1f}){mark}"
 
 
@@ -137,7 +137,7 @@ def _comparisons(rows: list[Row]) -> Iterator[str]:
     )
 
     def text(row: Row) -> str:
-        even = "≈" * (row["low"] <= 0.5 <= row["high"])
+        even = "≈" if row["low"] <= 0.5 <= row["high"] else ""
         return f"{even}{row['chance']:.0%} ({100 * row['low']:.0f}–{100 * row['high']:.0f})"
 
     yield _square(rows, text)

@@ -5,11 +5,10 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-from blitz_agents._figures import save
-from blitz_env._checks import printable
-from blitz_env._files import write_atomically
+from blitz_common import printable, write_atomically
+from blitz_common.figures import save
 
-from .._folder import write_document
+from .._runs.folder import write_document
 from .figures import draw_figures
 from .markdown import write_report
 from .store import Store

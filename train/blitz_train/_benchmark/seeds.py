@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blitz_agents._statistics import Z, t_quantile
+from blitz_common import Z, t_quantile
 
 _RESAMPLES = 5000
 _CHANCES = np.linspace(0, 1, 2001)

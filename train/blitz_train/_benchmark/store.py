@@ -4,10 +4,11 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from blitz_agents._policy_file import POLICY_FILE
-from blitz_env._files import write_atomically
+from blitz_agents.internal import POLICY_FILE
+from blitz_common import InputError, reworded, write_atomically
 
-from .._folder import read_document, write_document
+from .._runs.folder import read_document, write_document
+from .._runs.plan import difference
 from .suite import Suite, Trial
 
 _RECORD_KEYS = ("steps", "seconds", "scores", "curve", "has_policy", "machine")
@@ -30,14 +31,12 @@ class Store:
         if not self.suite.exists():
             ours = self.pairings, self.runs, self.figures, self.report, self.results
             if taken := [each for each in (*ours, *self.tables.values()) if each.exists()]:
-                raise ValueError(f"A benchmark would overwrite {taken[0]}. Choose another --out.")
+                raise InputError(f"A benchmark would overwrite {taken[0]}. Choose another --out.")
             write_document(self.suite, "blitz-suite", {"suite": asked})
             return
         stored = read_document(self.suite, "blitz-suite", "suite")["suite"]
-        if difference := _difference(stored, asked, "suite"):
-            raise ValueError(
-                f"{self.path} holds a different suite: {difference}. Choose another --out."
-            )
+        if found := difference(_by_label(stored), _by_label(asked)):
+            raise InputError(f"{self.path} holds a different suite: {found}. Choose another --out.")
 
     def folder(self, trial: Trial) -> Path:
         return self.runs / trial.key
@@ -50,10 +49,8 @@ class Store:
         file = self.folder(trial) / "result.json"
         if not file.is_file():
             return None
-        try:
+        with reworded(after=" (Delete the file to make that run again.)"):
             stored = read_document(file, "blitz-benchmark-run", *_RECORD_KEYS)
-        except ValueError as error:
-            raise ValueError(f"{error} (Delete the file to make that run again.)") from None
         if stored["has_policy"] and not self.policy(trial).is_file():
             return None
         return {key: stored[key] for key in _RECORD_KEYS}
@@ -79,15 +76,6 @@ class Store:
         write_document(self.pairings, "blitz-pairings", {"played": played})
 
 
-def _difference(old: Any, new: Any, name: str) -> str | None:
-    """The first place where two settings differ, in words."""
-    if old == new:
-        return None
-    if name == "algorithms":
-        old, new = ({each["label"]: each for each in side} for side in (old, new))
-        if list(old) != list(new):
-            old, new = list(old), list(new)
-    if isinstance(old, dict) and isinstance(new, dict):
-        found = (_difference(old.get(key), new.get(key), key) for key in old | new)
-        return next(filter(None, found), None)
-    return f"it has {name} = {old!r}, not {new!r}"
+def _by_label(suite: dict[str, Any]) -> dict[str, Any]:
+    settings = {each["label"]: each for each in suite["algorithms"]}
+    return suite | {"algorithms": list(settings), "settings": settings}

@@ -8,17 +8,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from blitz_agents._evaluate import MAX_MATCHES
+from blitz_agents.internal import MAX_MATCHES
+from blitz_common import (
+    InputError,
+    PathLike,
+    check_version,
+    derive_small_seed,
+    nearest,
+    printable,
+    reworded,
+    unknown,
+    user_path,
+)
 from blitz_env import Rules
-from blitz_env._checks import printable, unknown
-from blitz_env._engine.state import MAX_PLAYERS
-from blitz_env._files import PathLike, check_version, user_path
-from blitz_env._rules import RULE_NAMES, rules_from_file
-from blitz_env._seeds import derive_small_seed
+from blitz_env.internal import RULE_NAMES
+from blitz_env.internal.engine import MAX_PLAYERS
 
 from .._algorithms import BUILT_IN
-from .._plan import MAX_STEPS, make_plan, merge, read_toml, tidy_keys
-from .._settings import make_settings, setting, setting_names
+from .._algorithms.settings import make_settings, setting, setting_names
+from .._runs.plan import MAX_STEPS, make_plan, merge, read_toml, tidy_keys
 
 OPPONENTS = ("threshold", "greedy")  # the curves and the ranking use the first
 MAX_ALGORITHMS, MAX_SEEDS, MAX_LABEL = 32, 100, 100
@@ -109,8 +117,8 @@ def find_suite(name: PathLike) -> Path:
     if path.is_file():
         return path
     if path.suffix or len(path.parts) > 1:
-        raise ValueError(f"There is no suite file at {path}")
-    raise ValueError(f"{unknown('suite', text, _SHIPPED)} A suite can also be a TOML file.")
+        raise InputError(f"There is no suite file at {path}")
+    raise InputError(f"{unknown('suite', text, _SHIPPED)} A suite can also be a TOML file.")
 
 
 def read_suite(source: PathLike | Mapping[str, Any]) -> Suite:
@@ -120,15 +128,15 @@ def read_suite(source: PathLike | Mapping[str, Any]) -> Suite:
     known = (*setting_names(Shared), "algorithms", "rules")
     for key in table:
         if key in RULE_NAMES and key not in known:
-            raise ValueError(f"{key} is a house rule, and goes under [rules]")
+            raise InputError(f"{key} is a house rule, and goes under [rules]")
         if key not in known:
-            raise ValueError(unknown("suite key", key, known))
+            raise InputError(unknown("suite key", key, known))
     house_rules = merge({"rules": table.pop("rules", {})})["rules"]
     if "players" in house_rules:
-        raise ValueError("Table sizes go at the top of a suite, like players = [2, 4]")
-    rules, entries = rules_from_file(house_rules), table.pop("algorithms", [])
+        raise InputError("Table sizes go at the top of a suite, like players = [2, 4]")
+    rules, entries = Rules.from_dict(house_rules), table.pop("algorithms", [])
     if "seeds" in table and not isinstance(table["seeds"], list | tuple | range):
-        raise ValueError(f"seeds must be a list, like [0, 1, 2], not {table['seeds']!r}")
+        raise InputError(f"seeds must be a list, like [0, 1, 2], not {table['seeds']!r}")
     table = {key: list(each) if isinstance(each, range) else each for key, each in table.items()}
     shared = make_settings(Shared, table)
     for name, values, most in (
@@ -136,20 +144,18 @@ def read_suite(source: PathLike | Mapping[str, Any]) -> Suite:
         ("seeds", shared.seeds, MAX_SEEDS),
     ):
         if not 1 <= len(values) <= most or len(set(values)) < len(values):
-            raise ValueError(f"{name} must list 1 to {most} numbers, each once")
+            raise InputError(f"{name} must list 1 to {most} numbers, each once")
     if not isinstance(entries, list | tuple) or not 1 <= len(entries) <= MAX_ALGORITHMS:
-        raise ValueError(
+        raise InputError(
             f"A suite needs a list of 1 to {MAX_ALGORITHMS} algorithms, like algorithms = "
             '["selfplay", "dmc"], or a table [[algorithms]] for each'
         )
     algorithms: dict[str, dict[str, Any]] = {}
     for number, entry in enumerate(entries, 1):
-        try:
+        with reworded(f"Algorithm {number} of the suite: "):
             label, own = _read_algorithm(entry, shared, rules)
-        except ValueError as error:
-            raise ValueError(f"Algorithm {number} of the suite: {error}") from error
         if label in algorithms:
-            raise ValueError(f"Two algorithms are called {label!r}. Give each its own label.")
+            raise InputError(f"Two algorithms are called {label!r}. Give each its own label.")
         algorithms[label] = own
     return Suite(shared, rules, algorithms)
 
@@ -158,28 +164,28 @@ def _read_algorithm(entry: Any, shared: Shared, rules: Rules) -> tuple[str, dict
     bare = isinstance(entry, str) or callable(entry)
     own = tidy_keys({"algo": entry} if bare else entry, "An algorithm that is not a name")
     if "algo" not in own:
-        raise ValueError(f'It needs a key like algo = "selfplay", and has only {list(own)}')
+        raise InputError(f'It needs a key like algo = "selfplay", and has only {list(own)}')
     if callable(own["algo"]):
         own["algo"] = _import_path(own["algo"])
     for key in own:
         if key in _NOT_PER_ALGORITHM:
-            raise ValueError(
+            raise InputError(
                 f"{key} is the same for all algorithms. A suite's own keys go above its tables."
             )
-        if "'label'" in (message := unknown("setting", key, ["label"])) and key != "label":
-            raise ValueError(message)
+        if key != "label" and nearest(key, ["label"]):
+            raise InputError(unknown("setting", key, ["label"]))
     label = own.pop("label", None)
     for players in shared.players:
         common = _common(shared, dataclasses.replace(rules, players=players))
         config = make_plan(own, common).to_dict()
     label = config["algo"] if label is None else label
     if not isinstance(label, str) or not 1 <= len(printable(label).strip()) <= MAX_LABEL:
-        raise ValueError(f"A label is text of 1 to {MAX_LABEL} characters, not {label!r}")
+        raise InputError(f"A label is text of 1 to {MAX_LABEL} characters, not {label!r}")
     return printable(label).strip(), {key: config[key] for key in ("algo", "device", "options")}
 
 
 def _import_path(function: Any) -> str:
     name = getattr(function, "__qualname__", "")
     if not name.isidentifier():
-        raise ValueError(f"{function!r} must be a function at the top level of its module")
+        raise InputError(f"{function!r} must be a function at the top level of its module")
     return f"{function.__module__}:{name}"

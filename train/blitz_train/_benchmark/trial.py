@@ -14,22 +14,19 @@ from typing import Any
 import numpy as np
 
 from blitz_agents import Policy, evaluate
-from blitz_agents._jobs.job import Job
-from blitz_agents._load import import_function
-from blitz_agents._policy_file import POLICY_FILE, file_at
-from blitz_env._checks import require
-from blitz_env._files import user_path
-from blitz_env._seeds import derive_small_seed
+from blitz_agents.internal import POLICY_FILE, SB3_PREFIX, file_at, import_function
+from blitz_common import derive_small_seed, require, user_path
+from blitz_common.jobs import Job
 
-from .._train import execute, open_run
+from .._runs.train import execute, open_run
 from .machine import describe_machine
 from .suite import OPPONENTS, Suite, Trial
 
-_MAIN, _SB3 = "__main__", "sb3:"
+_MAIN = "__main__"
 
 
 @dataclass(frozen=True)
-class Luggage:
+class Attachments:
     """What a run's settings name, and the process that runs it may not have."""
 
     files: dict[str, tuple[str, bytes]]  # by the text that names it: a file's name and content
@@ -45,7 +42,7 @@ def trial_job(suite: Suite, trial: Trial, folder: Path | None) -> Job:
         name: import_function(f"{_MAIN}:{name}") for module, name in imports if module == _MAIN
     }
     scoring = suite.shared.matches, suite.scoring_seed
-    call = functools.partial(_run, trial.config, Luggage(files, functions), folder, *scoring)
+    call = functools.partial(_run, trial.config, Attachments(files, functions), folder, *scoring)
     return Job(call, tuple(module for module, _ in imports))
 
 
@@ -65,8 +62,8 @@ def _read(path: Path, changed: int) -> bytes:
 
 def _agent_file(text: str) -> tuple[str, bytes] | None:
     with contextlib.suppress(OSError, ValueError):  # most text is no file's name
-        file = file_at(user_path(text.removeprefix(_SB3)).absolute())
-        if text and (text.startswith(_SB3) or file.suffix == Path(POLICY_FILE).suffix):
+        file = file_at(user_path(text.removeprefix(SB3_PREFIX)).absolute())
+        if text and (text.startswith(SB3_PREFIX) or file.suffix == Path(POLICY_FILE).suffix):
             return file.name, _read(file, file.stat().st_mtime_ns)
     return None
 
@@ -79,14 +76,14 @@ def _replaced(value: Any, names: dict[str, str]) -> Any:
     return names.get(value, value)
 
 
-def _unpack(luggage: Luggage, config: dict[str, Any], scratch: Path) -> dict[str, Any]:
+def _unpack(attachments: Attachments, config: dict[str, Any], scratch: Path) -> dict[str, Any]:
     """The config, naming this machine's copies."""
-    vars(sys.modules[_MAIN]).update(luggage.functions)
+    vars(sys.modules[_MAIN]).update(attachments.functions)
     names = {}
-    for number, (text, (name, content)) in enumerate(luggage.files.items()):
+    for number, (text, (name, content)) in enumerate(attachments.files.items()):
         copy = scratch / f"{number}-{name}"
         copy.write_bytes(content)
-        names[text] = f"{_SB3 * text.startswith(_SB3)}{copy}"
+        names[text] = f"{SB3_PREFIX}{copy}" if text.startswith(SB3_PREFIX) else str(copy)
     return config | {"options": _replaced(config["options"], names)}
 
 
@@ -101,11 +98,11 @@ def _start_afresh(seed: int) -> None:
 
 
 def _run(
-    config: dict[str, Any], luggage: Luggage, folder: Path | None, matches: int, seed: int
+    config: dict[str, Any], attachments: Attachments, folder: Path | None, matches: int, seed: int
 ) -> tuple[dict[str, Any], bytes | None]:
     with contextlib.ExitStack() as stack:
         folder = folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="blitz-")))
-        plan, files = open_run(_unpack(luggage, config, folder), folder, resume=False)
+        plan, files = open_run(_unpack(attachments, config, folder), folder, resume=False)
         _start_afresh(plan.run.seed)
         result = execute(plan, files, resume=False)
         policy = files.policy.read_bytes() if isinstance(result.agent, Policy) else None

@@ -3,9 +3,7 @@
 import math
 from typing import Any
 
-from blitz_env._engine.jit import kernel
-from blitz_env._engine.rng import branch, fraction
-from blitz_env._engine.state import Array
+from blitz_env.internal.engine import Array, branch, fraction, kernel
 
 # Where a decision's `successor` is not another decision of its seat.
 ENDED, OPEN = -1, -2

@@ -1,13 +1,9 @@
 """What the critic sees of the hidden cards. The policy never does."""
 
-from blitz_env._engine.bits import count, lowest
-from blitz_env._engine.cards import BLITZ, HAND, value, without_lowest
-from blitz_env._engine.cards_view import drawable_by
-from blitz_env._engine.compact_view import scaled_value
-from blitz_env._engine.draws import draw_odds, value_with
-from blitz_env._engine.jit import jit, kernel
-from blitz_env._engine.seats import is_in, next_in
-from blitz_env._engine.state import NOBODY, Array, Game, Games, Phase
+from blitz_env.internal.engine import (
+    BLITZ, HAND, NOBODY, Array, Game, Games, Phase, count, draw_odds, drawable_by, is_in, jit,
+    kernel, lowest, next_in, scaled_value, value, value_with, without_lowest,
+)  # fmt: skip
 
 PEEK_WIDTH = 16
 _MARGIN_SPREAD = 5

@@ -1,0 +1,1 @@
+"""Measuring agents: evaluations, tournaments and ratings."""

@@ -1,0 +1,107 @@
+"""What an agent is."""
+
+import copy
+import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from blitz_common import InputError, InputTypeError, check_takes
+from blitz_env import Rules
+
+
+class Agent(ABC):
+    """A player. Any object with `act` serves as one; this class adds the conveniences."""
+
+    @property
+    def name(self) -> str:
+        """What results call this agent."""
+        return str(getattr(self, "_name", type(self).__name__))
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._name = name
+
+    @abstractmethod
+    def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
+        """Legal actions (N,) for `cards` observations (N, D) and masks (N, 55)."""
+
+    def reseed(self, seed: int) -> None:  # noqa: B027
+        """Restart this agent's random numbers, if it uses any."""
+
+    def _for_rules(self, rules: Rules) -> "Agent":
+        """This agent, or a copy that knows these house rules if it was made for others."""
+        return self
+
+    def __call__(self, observation: Mapping[str, ArrayLike]) -> int:
+        """The action for one PettingZoo observation."""
+        if not isinstance(observation, Mapping):
+            raise InputTypeError("Expected a PettingZoo observation, a dict. For arrays, call act.")
+        row, mask = (np.asarray(observation[key])[None] for key in ("observation", "action_mask"))
+        if not mask.any():
+            raise InputError("This seat is not to act: its action mask is empty")
+        return int(self.act(row, mask)[0])
+
+    def __repr__(self) -> str:
+        return f"<Blitz agent {self.name}>"
+
+
+class RuleFollower(Agent):
+    """An agent that plays by the house rules it has been told, at a table of any size."""
+
+    rules: Rules
+
+    def _for_rules(self, rules: Rules) -> Agent:
+        if rules == dataclasses.replace(self.rules, players=rules.players):
+            return self
+        twin = copy.copy(self)
+        twin._follow(rules)
+        return twin
+
+    def _follow(self, rules: Rules) -> None:
+        self.rules = rules
+
+
+class UserAgent(Agent):
+    """A user's own object with `act`."""
+
+    def __init__(self, player: Any) -> None:
+        self._player = player
+        self.name = getattr(player, "name", type(player).__name__)
+        check_takes(f"{self.name}.act", player.act, "observations", "masks")
+
+    def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
+        return np.asarray(self._player.act(observations, masks))
+
+    def reseed(self, seed: int) -> None:
+        if hasattr(self._player, "reseed"):
+            self._player.reseed(seed)
+
+
+class FactoryAgent(UserAgent):
+    """What a user's `factory(rules, seed)` returns. Reseeding calls the factory again."""
+
+    def __init__(self, name: str, factory: Callable[..., Any], rules: Rules, seed: int) -> None:
+        check_takes(name, factory, "rules", "seed")
+        self.name, self._factory, self._rules, self._seed = name, factory, rules, seed
+        self._player = self._make(seed)
+
+    def reseed(self, seed: int) -> None:
+        if hasattr(self._player, "reseed"):
+            self._player.reseed(seed)
+        else:
+            self._player = self._make(seed)
+
+    def _for_rules(self, rules: Rules) -> Agent:
+        same = rules == self._rules
+        return self if same else FactoryAgent(self.name, self._factory, rules, self._seed)
+
+    def _make(self, seed: int) -> Any:
+        player = self._factory(self._rules, seed)
+        if not hasattr(player, "act"):
+            raise InputError(f"{self.name} must return an object with `act`, not {player!r}")
+        check_takes(f"{self.name}'s act", player.act, "observations", "masks")
+        return player

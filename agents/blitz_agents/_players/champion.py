@@ -1,0 +1,73 @@
+"""The pretrained policies that ship with Blitz."""
+
+import dataclasses
+import warnings
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from blitz_common import derive_seed
+from blitz_env import Rules, layout
+from blitz_env.internal import as_masks, as_rows, players_of
+
+from .agent import RuleFollower
+from .policy import Policy, read_policy
+
+_FOLDER = Path(__file__).parents[1] / "champions" / "v0"
+# Each network plays from this many players still in, up to the next one's number.
+_FEWEST_PLAYERS = {"duel": 2, "table": 3, "crowd": 5}
+
+
+class Champion(RuleFollower):
+    """Hands each decision to the network for the number of players still in."""
+
+    def __init__(self, rules: Rules, seed: int) -> None:
+        self.name = "champion-v0"
+        self._policies = [read_policy(_FOLDER / f"{name}.safetensors") for name in _FEWEST_PLAYERS]
+        self.deterministic = self._policies[0].deterministic
+        self.reseed(seed)
+        self._follow(rules)
+
+    def _follow(self, rules: Rules) -> None:
+        self.rules = rules
+        standard = dataclasses.asdict(Rules(players=rules.players))
+        changed = [f"{k}={v!r}" for k, v in dataclasses.asdict(rules).items() if v != standard[k]]
+        if changed:
+            warnings.warn(
+                f"The champion was not trained with {', '.join(changed)}. "
+                "It plays legally, but may not play well.",
+                stacklevel=1,  # one place, so Python shows it once however often it is loaded
+            )
+
+    def reseed(self, seed: int) -> None:
+        for index, policy in enumerate(self._policies):
+            policy.reseed(derive_seed(seed, index))
+
+    def policy_for(self, players: int) -> Policy:
+        """The network that plays while this many players are in."""
+        return self._policies[int(self._choose(np.array(players)))]
+
+    def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
+        rows = as_rows(observations)
+        return self._delegate("act", rows, masks, np.empty(len(rows), np.int64))
+
+    def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
+        """The chance (N, 55) of each action when sampling."""
+        rows = as_rows(observations)
+        return self._delegate("probabilities", rows, masks, np.empty(np.shape(masks)))
+
+    def _choose(self, players_in: np.ndarray) -> np.ndarray:
+        return np.digitize(players_in, list(_FEWEST_PLAYERS.values())[1:])
+
+    def _delegate(
+        self, method: str, rows: np.ndarray, masks: ArrayLike, out: np.ndarray
+    ) -> np.ndarray:
+        legal = as_masks(masks, len(rows))
+        in_play = layout(players=players_of(rows.shape[1]))["in_play"]
+        chosen = self._choose(rows[:, in_play].sum(1))
+        for index in np.unique(chosen):
+            policy, picked = self._policies[index], chosen == index
+            policy.deterministic = self.deterministic
+            out[picked] = getattr(policy, method)(rows[picked], legal[picked])
+        return out

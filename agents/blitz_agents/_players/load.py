@@ -1,0 +1,117 @@
+"""From whatever names an agent to the agent."""
+
+import copy
+import importlib
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from blitz_common import InputError, InputTypeError, checked_seed, unknown, user_path
+from blitz_env import Rules
+from blitz_env.internal import resolve_rules
+
+from .agent import Agent, FactoryAgent, UserAgent
+from .baselines import GREEDY_PLANS, THRESHOLD_PLANS, Random, Scripted
+from .champion import Champion
+from .policy import Network, read_policy
+from .policy_file import file_at
+from .sb3 import load_zip
+from .search import Search
+
+SB3_PREFIX = "sb3:"
+_IMPORT_PATH = re.compile(r"([^\W\d][\w.]*):([^\W\d]\w*)")
+
+_BUILT_IN: dict[str, Callable[[Rules, int], Agent]] = {
+    "random": lambda rules, seed: Random(seed),
+    "greedy": lambda rules, seed: Scripted("greedy-v0", GREEDY_PLANS, rules),
+    "threshold": lambda rules, seed: Scripted("threshold-v0", THRESHOLD_PLANS, rules),
+    "search": lambda rules, seed: Search(rules, seed=seed),
+    "champion": lambda rules, seed: Champion(rules, seed),
+}
+
+
+def load(
+    agent: Any,
+    rules: Rules | None = None,
+    seed: int | None = 0,
+    *,
+    deterministic: bool | None = None,
+) -> Agent:
+    """An agent for these rules.
+
+    `agent` is an object with `act`, a built-in name, a policy file or its run folder,
+    `sb3:model.zip` or `my_module:factory`. Only the last two run code from outside.
+    `deterministic` decides whether a trained policy plays its likeliest move or samples.
+    """
+    made = _make(agent, resolve_rules(rules), checked_seed(seed))
+    if rules:
+        made = made._for_rules(rules)
+    if rules and isinstance(made, Network):
+        made._check_table(rules.players)
+    if deterministic is not None and hasattr(made, "deterministic"):
+        made = copy.copy(made)
+        made.deterministic = bool(deterministic)
+    return made
+
+
+def _make(agent: Any, rules: Rules, seed: int) -> Agent:
+    if isinstance(agent, Agent):
+        return agent
+    if hasattr(agent, "act") and not isinstance(agent, type):
+        return UserAgent(agent)
+    if isinstance(agent, os.PathLike):
+        return read_policy(user_path(agent), seed)
+    if not isinstance(agent, str):
+        hint = " For a Stable-Baselines3 model, call from_sb3." if hasattr(agent, "predict") else ""
+        raise InputTypeError(
+            f"An agent is a name, a path or an object with `act`, not {agent!r}.{hint}"
+        )
+    if (name := _built_in_name(agent)) in _BUILT_IN:
+        return _BUILT_IN[name](rules, seed)
+    if agent.lower().startswith(SB3_PREFIX):
+        made = load_zip(user_path(agent[len(SB3_PREFIX) :]), seed)
+        made.name = agent
+        return made
+    path = user_path(agent)
+    if _IMPORT_PATH.fullmatch(agent) and not path.exists():
+        return FactoryAgent(agent, import_function(agent), rules, seed)
+    if ".py:" in path.name and not path.exists():
+        raise InputError(
+            f"Name the module, not its file: {path.name.replace('.py:', ':')}, "
+            "from its folder or with that on PYTHONPATH."
+        )
+    if agent and (path.exists() or path.suffix or len(path.parts) > 1):
+        return read_policy(path, seed)
+    raise InputError(
+        f"{unknown('agent', agent, _BUILT_IN)} An agent can also be a policy file, a run folder, "
+        "sb3:model.zip or my_module:factory."
+    )
+
+
+def _built_in_name(agent: str) -> str:
+    return agent.strip().lower().removesuffix("-v0")
+
+
+def policy_file_of(agent: str) -> Path | None:
+    """The policy file that a name means, if it means one."""
+    file = file_at(user_path(agent))
+    return file if _built_in_name(agent) not in _BUILT_IN and file.is_file() else None
+
+
+def import_function(spec: str) -> Callable[..., Any]:
+    """The function that `my_module:name` names."""
+    match = _IMPORT_PATH.fullmatch(spec)
+    if not match:
+        raise InputError(f"Expected my_module:function, not {spec!r}")
+    module, name = match.groups()
+    try:
+        found = importlib.import_module(module)
+    except ImportError as error:
+        hint = " Leave out the '.py'." if module.endswith(".py") else ""
+        raise InputError(f"Cannot import {spec}: {error}.{hint}") from error
+    if not callable(function := getattr(found, name, None)):
+        where = getattr(found, "__file__", None) or "built in"
+        raise InputError(f"Cannot import {spec}: {module} has no function {name!r} ({where})")
+    return function

@@ -1,0 +1,81 @@
+"""The policy file: weights in safetensors, and what they mean in its metadata."""
+
+import dataclasses
+import json
+import zipfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from blitz_common import InputError, PathLike, reworded
+from blitz_common.tensors import read_tensors, write_tensors
+from blitz_env import Rules
+from blitz_env.internal import VIEWS
+
+if TYPE_CHECKING:
+    from .policy import Policy
+
+POLICY_FILE = "policy.safetensors"
+_VERSION = 1
+_NORMALIZERS = ("input.mean", "input.scale", "input.clip")
+_MAX_BYTES = 2**30
+
+
+def file_at(path: Path) -> Path:
+    """A run folder stands for its policy file."""
+    return path / POLICY_FILE if path.is_dir() else path
+
+
+def write(policy: "Policy", path: PathLike) -> None:
+    tensors = dict(zip(_NORMALIZERS, policy.normalize or (), strict=False))
+    for index, (weight, bias) in enumerate(policy.layers):
+        tensors |= {f"layers.{index}.weight": weight, f"layers.{index}.bias": bias}
+    sizes = [policy.layers[0][0].shape[1], *(len(bias) for _, bias in policy.layers)]
+    network = {"sizes": sizes, "activation": policy.activation, "masked": policy.masked}
+    write_tensors(
+        path,
+        tensors,
+        format="blitz-policy",
+        version=_VERSION,
+        view=policy.view,
+        network=json.dumps(network),
+        rules=json.dumps(dataclasses.asdict(policy.rules)),
+        settings=json.dumps(policy.settings, default=str),
+        deterministic=json.dumps(policy.deterministic),
+    )
+
+
+def read(path: Path) -> dict[str, Any]:
+    """The arguments of `Policy` that a file holds."""
+    if path.stat().st_size > _MAX_BYTES:
+        raise InputError(f"{path} is larger than the {_MAX_BYTES // 2**30} GiB a policy may be")
+    hint = f" For a Stable-Baselines3 model, write sb3:{path}" if zipfile.is_zipfile(path) else ""
+    with reworded(after=hint):
+        tensors, metadata = read_tensors(path, "policy", _VERSION)
+    if metadata.get("view") not in VIEWS:
+        raise InputError(
+            f"{path} reads the view {metadata.get('view')!r}, which this Blitz does not have. "
+            "Upgrade Blitz to open it."
+        )
+    try:
+        return _arguments(metadata, tensors)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is a damaged policy file ({error!r})") from None
+
+
+def _arguments(metadata: dict[str, str], tensors: dict[str, Any]) -> dict[str, Any]:
+    network = json.loads(metadata["network"])
+    layers = [
+        (tensors[f"layers.{index}.weight"], tensors[f"layers.{index}.bias"])
+        for index in range(len(network["sizes"]) - 1)
+    ]
+    normalized = _NORMALIZERS[0] in tensors
+    return {
+        "layers": layers,
+        "view": metadata["view"],
+        "activation": network["activation"],
+        "masked": network["masked"],
+        "normalize": tuple(tensors[name] for name in _NORMALIZERS) if normalized else None,
+        "rules": Rules.from_dict(json.loads(metadata["rules"])),
+        "settings": dict(json.loads(metadata["settings"])),
+        "deterministic": json.loads(metadata["deterministic"]),
+    }

@@ -1,0 +1,1 @@
+"""A match against a person at a terminal."""

@@ -1,0 +1,13 @@
+"""Plumbing that the other packages share. It knows nothing of the game, and is not public."""
+
+# ruff: noqa: F401, I001
+from .checks import check_takes, is_whole, nearest, one_of, printable, require, unknown, whole
+from .errors import CallOrderError, IllegalActionError, InputError, InputTypeError, UserError
+from .errors import naming_file, reworded
+from .files import PathLike, check_replaceable, check_version, open_text, user_path
+from .files import write_atomically
+from .memory import check_fits
+from .quantiles import Z, beta_quantile, t_quantile
+from .seeds import checked_seed, derive_key, derive_seed, derive_small_seed
+
+__version__ = "0.1.0"

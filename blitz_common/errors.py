@@ -1,0 +1,74 @@
+"""A user's mistake is a `UserError`. Each kind is also the built-in error that fits it."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Iterator
+from typing import Any
+
+
+class UserError(Exception):
+    """A mistake in what Blitz was given or asked to do. Commands show it without a traceback."""
+
+
+class InputError(UserError, ValueError):
+    """A wrong value, or a file with wrong content."""
+
+
+class InputTypeError(UserError, TypeError):
+    """An argument of the wrong type, or an unknown keyword."""
+
+
+class CallOrderError(UserError, RuntimeError):
+    """A call that has to wait for another, such as `step` before `reset`."""
+
+
+class IllegalActionError(InputError):
+    """An action that the rules or the action space do not allow. The game is unchanged."""
+
+
+class TooLargeError(InputError, MemoryError):
+    """A request that needs more memory than there is."""
+
+
+class MissingExtraError(UserError, ImportError):
+    """An optional dependency is not installed."""
+
+
+class FileError(UserError, OSError):
+    """A file that cannot be read or written."""
+
+    def __str__(self) -> str:
+        return f"{self.filename}: {self.strerror}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _file_error, (self.errno, self.strerror, self.filename)
+
+
+@functools.cache
+def _file_error_type(built_in: type[OSError]) -> type[FileError]:
+    """So that `except FileNotFoundError` and its like work."""
+    return type(built_in.__name__, (FileError, built_in), {})
+
+
+def _file_error(number: int | None, reason: str, path: str) -> FileError:
+    built_in: Any = type(OSError(number, reason))
+    return _file_error_type(built_in)(number, reason, path)
+
+
+@contextlib.contextmanager
+def naming_file(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Report what the system refuses as a problem with this file."""
+    try:
+        yield
+    except OSError as error:
+        raise _file_error(error.errno, error.strerror or str(error), os.fspath(path)) from None
+
+
+@contextlib.contextmanager
+def reworded(before: str = "", after: str = "") -> Iterator[None]:
+    """Add to an `InputError` where it was found, or what to do about it."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{before}{error}{after}") from error.__cause__

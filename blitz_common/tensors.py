@@ -1,0 +1,31 @@
+"""Arrays in a safetensors file whose metadata names a format and its version."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from .errors import InputError, naming_file
+from .files import PathLike, check_version, write_atomically
+
+
+def write_tensors(path: PathLike, arrays: Mapping[str, Any], **metadata: object) -> None:
+    tensors = {name: np.array(array, order="C") for name, array in arrays.items()}
+    texts = {name: str(value) for name, value in metadata.items()}
+    write_atomically(path, safetensors.numpy.save(tensors, texts))
+
+
+def read_tensors(path: Path, kind: str, newest: int) -> tuple[dict[str, Any], dict[str, str]]:
+    """The arrays and the metadata of a file in the format `blitz-KIND`."""
+    try:
+        with naming_file(path), safetensors.safe_open(path, "numpy") as file:
+            metadata = file.metadata() or {}
+            if metadata.get("format") != f"blitz-{kind}":
+                raise InputError(f"{path} is a safetensors file, but not a Blitz {kind}.")
+            version = metadata.get("version", "")
+            check_version(str(path), int(version) if version.isdecimal() else version, newest)
+            return {name: file.get_tensor(name) for name in file.keys()}, metadata  # noqa: SIM118
+    except (safetensors.SafetensorError, TypeError) as error:
+        raise InputError(f"{path} is cut off, damaged or not a {kind} file ({error}).") from None

@@ -1,0 +1,73 @@
+"""What the Gymnasium and Stable-Baselines3 environments share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from blitz_common import PathLike, checked_seed
+
+from .._game.game_set import GameSet
+from .._game.one_seat import OneSeatGames
+from .._game.opponents import Opponents
+from .._game.rig import Rig
+from .._render import Renderer
+from .._spec.options import Options
+from .._spec.rules import Rules, resolve_rules
+
+
+class OneSeatAdapter:
+    def _set_up(
+        self,
+        count: int,
+        /,
+        *,
+        rules: Rules | None = None,
+        opponents: Any = "threshold",
+        seed: int | None = None,
+        episode: str = "match",
+        reward: str | None = None,
+        view: str = "cards",
+        illegal: str = "replace",
+        render_mode: str | None = None,
+        render_seat: int | None = None,
+        record: PathLike | None = None,
+        **overrides: Any,
+    ) -> tuple[spaces.Box, spaces.Discrete]:
+        """Returns the observation space and the action space of one game."""
+        rules = resolve_rules(rules, overrides, self._set_up)
+        options, self._seed = Options.of(episode, reward, view, illegal), checked_seed(seed)
+        self.render_mode, self._renderer = render_mode, Renderer(rules, render_mode, render_seat)
+        seated = Opponents(opponents, rules, self._seed)
+        self._set = GameSet(count, rules, options, self._seed, record)
+        self._set.check_fits(count, np.float32)
+        self._core = OneSeatGames(self._set, seated, bool(render_mode))
+        actions: spaces.Discrete = spaces.Discrete(options.view.actions.count)
+        return options.view.space(rules.players, np.float32), actions
+
+    @property
+    def rules(self) -> Rules:
+        return self._set.rules
+
+    @property
+    def opponents(self) -> Any:
+        """The opponents as they were given. Assigning to it is `set_opponents`."""
+        return self._core.opponents.given
+
+    @opponents.setter
+    def opponents(self, opponents: Any) -> None:
+        self.set_opponents(opponents)
+
+    def set_opponents(self, opponents: Any) -> None:
+        """Seat other opponents, from their next move on."""
+        self._core.opponents = Opponents(opponents, self.rules, self._seed)
+
+    def _start(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
+        self._core.start(seed, Rig.of(options, self.rules.players))
+        if seed is not None:
+            self._seed = int(seed)
+
+    def _render(self, row: int) -> Any:
+        self._set.require_started()
+        return self._renderer.render(self._set.games[row], self._core.showdowns.get(row, []))

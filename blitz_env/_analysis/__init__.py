@@ -1,0 +1,1 @@
+"""Looking into games: readable positions, sampled worlds, and recorded matches."""

@@ -1,0 +1,99 @@
+"""Passes over an array of games: fetching ahead, and the kernels that every view gets."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from .bits import prefetch
+from .dealing import deal, deal_on, prepare_match
+from .jit import inlined, jit, kernel
+from .moves import legal_actions, play
+from .state import GAME, MAX_PLAYERS, SEAT, Array, Game, Games, Phase
+
+_CACHE_LINE, _LINES_AT_ONCE, _ROWS_AHEAD = 64, 5, 5
+_GAME_BYTES, _SEAT_BYTES = GAME.itemsize, SEAT.itemsize
+_TABLE_BYTES = _GAME_BYTES - MAX_PLAYERS * _SEAT_BYTES
+
+
+@inlined
+def _fetch(array: Array, start: int, size: int) -> None:
+    stop = start + size
+    while start < stop:
+        for _ in range(_LINES_AT_ONCE):
+            prefetch(array, start)
+            start += _CACHE_LINE
+
+
+@inlined
+def fetch_game_ahead(games: Games, row: int) -> None:
+    """Only the start of each record is in use, a pattern that processors do not foresee."""
+    used = _TABLE_BYTES + games[row].rules.players * _SEAT_BYTES
+    _fetch(games, (row + _ROWS_AHEAD) * _GAME_BYTES, used + _CACHE_LINE - 1)
+
+
+@inlined
+def _fetch_view_ahead(views: Array, row: int) -> None:
+    _fetch(views, (row + _ROWS_AHEAD) * views.strides[0], views.strides[0])
+
+
+@jit
+def collect(game: Game, rewards: Array, terminated: Array) -> None:
+    """Hand over what each seat is owed."""
+    for index in range(game.rules.players):
+        seat = game.seats[index]
+        rewards[index], terminated[index] = seat.reward, seat.finished
+        seat.reward, seat.finished = 0, False
+    game.round_over = False
+
+
+class Writer(NamedTuple):
+    observe: Callable[..., None]
+    observe_one: Callable[..., None]
+    step: Callable[..., None]
+
+
+def writer(write: Any) -> Writer:
+    """A view's kernels. `write(game, seat, actions, out, mask)` is given the seat's legal set."""
+
+    def observe(games: Games, rows: Array, seats: Array, out: Array, masks: Array) -> None:
+        for index in range(len(rows)):
+            fetch_game_ahead(games, rows[index])
+            game, seat = games[rows[index]], seats[index]
+            _fetch_view_ahead(out, index)
+            write(game, seat, legal_actions(game) * (seat == game.turn), out[index], masks[index])
+
+    def observe_one(games: Games, seat: int, out: Array, mask: Array) -> None:
+        write(games[0], seat, legal_actions(games[0]) * (seat == games[0].turn), out, mask)
+
+    def step(
+        games: Games,
+        actions: Array,  # (N,) legal. The rest are written
+        legal: Array,  # (N,) the set of actions open next
+        out: Array,  # (N, D) the view of the seat to act
+        masks: Array,  # (N, actions)
+        seats: Array,  # (N,) who acts next
+        rewards: Array,  # (N, players)
+        terminated: Array,  # (N, players)
+        round_over: Array,  # (N,)
+        done: Array,  # (N,)
+    ) -> None:
+        """Views are written in the same pass, so that waiting for memory overlaps the play."""
+        for row in range(len(games)):
+            fetch_game_ahead(games, row)
+            game = games[row]
+            play(game, actions[row])
+            _fetch_view_ahead(out, row)
+            deal_on(game)
+            round_over[row] = game.round_over
+            done[row] = game.phase == Phase.OVER
+            collect(game, rewards[row], terminated[row])
+            if done[row]:
+                game.match += 1
+                prepare_match(game)
+                deal(game)
+                deal_on(game)
+            seats[row], legal[row] = game.turn, legal_actions(game)
+            write(game, seats[row], legal[row], out[row], masks[row])
+
+    for function in (observe, observe_one, step):  # Numba names cache files by this
+        function.__qualname__ = f"{write.__module__}.{function.__name__}"
+    return Writer(kernel(observe), kernel(observe_one), kernel(step))

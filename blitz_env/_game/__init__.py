@@ -1,0 +1,1 @@
+"""Games in play. `GameSet` is the only code that moves one on."""

@@ -1,0 +1,119 @@
+"""Games in which the caller plays seat 0 and agents play the rest."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from blitz_common import IllegalActionError, InputError
+
+from .._engine.state import DRAW, Game
+from .._spec.observations import whole_action, whole_actions
+from .game_set import GameSet
+from .opponents import Opponents
+from .rig import Rig
+from .values import take_games
+
+
+class SeatStep(NamedTuple):
+    rewards: np.ndarray
+    terminated: np.ndarray
+    round_over: np.ndarray
+    illegal: np.ndarray  # the action was replaced
+
+
+class OneSeatGames:
+    """Between calls, each game waits for the learner, or the learner's episode in it is over."""
+
+    def __init__(self, games: GameSet, opponents: Opponents, rendered: bool = False) -> None:
+        self.set, self.opponents = games, opponents
+        self.showdowns: dict[int, list[Game]] = {}  # by row, of the rounds that have just ended
+        self._watch = self._keep_showdowns if rendered else None
+
+    @property
+    def _finished(self) -> np.ndarray:
+        return self.set.games["seats"]["finished"][:, 0]
+
+    def start(self, seed: int | None, rig: Rig | None = None) -> None:
+        if rig and rig.lives and not rig.lives[0]:
+            raise InputError("Seat 0 is the learner's, so it cannot start out of the match")
+        self.showdowns.clear()
+        self.set.start(seed, rig, self._watch)
+        if seed is not None:
+            self.opponents.reseed(int(seed))
+        self._play_opponents(self.set.rows)
+
+    def restart(self, rows: np.ndarray) -> None:
+        """Start the next match in these games."""
+        self.showdowns = {row: kept for row, kept in self.showdowns.items() if row not in rows}
+        self.set.restart(rows, self._watch)
+        self._play_opponents(rows)
+
+    def step(self, actions: Any, ignored: np.ndarray | None = None) -> SeatStep:
+        """Play the learner's actions, and on to its next turns.
+
+        Games marked `ignored` have already reported their end, and take any action.
+        """
+        games = self.set
+        games.require_started()
+        chosen, over = whole_actions(actions, len(games.rows)), self._finished.copy()
+        live = games.rows[~over]
+        illegal = self._vet_forced_moves(chosen, over, ignored)
+        vetted, illegal[live] = games.vet(live, chosen[live])
+        if illegal.any():
+            games.warn_of_replacement()
+        self.showdowns.clear()
+        games.play(live, vetted, self._watch)
+        self._play_opponents(live)
+        terminated = self._finished.copy() if ignored is None else self._finished & ~ignored
+        games.finish(games.rows[terminated])
+        rewards, round_over = games.pay()
+        return SeatStep(rewards[:, 0].copy(), terminated, round_over, illegal)
+
+    def step_one(self, action: Any) -> SeatStep:
+        """`step`, for the only game."""
+        if (number := whole_action(action)) is None:
+            if self._finished[0]:
+                raise _only_the_forced_move(action, 0)
+            self.set.refuse(0, action, self.set.view)
+        return self.step([number])
+
+    def observe(self, rows: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The learner's observations and masks. An ended episode offers the forced move."""
+        self.set.require_started()
+        rows = self.set.rows if rows is None else rows
+        observations, masks = self.set.observe(rows, np.zeros_like(rows))
+        masks[:, DRAW] |= self._finished[rows]
+        return observations.astype(np.float32, copy=False), masks
+
+    def _vet_forced_moves(
+        self, actions: np.ndarray, over: np.ndarray, ignored: np.ndarray | None
+    ) -> np.ndarray:
+        illegal = over & (actions != DRAW)
+        if illegal.any():
+            outside = illegal & ((actions < 0) | (actions >= self.set.view.actions.count))
+            if ignored is not None:
+                illegal &= ~ignored
+            refused = outside | (illegal & (self.set.options.illegal == "raise"))
+            if refused.any():
+                raise _only_the_forced_move(int(actions[refused][0]), int(refused.argmax()))
+        return illegal
+
+    def _keep_showdowns(self, rows: np.ndarray) -> None:
+        for row, game in zip(rows.tolist(), take_games(self.set.games, rows), strict=True):
+            self.showdowns.setdefault(row, []).append(game)
+
+    def _play_opponents(self, rows: np.ndarray) -> None:
+        turn, finished = self.set.games["turn"], self._finished
+        try:
+            while len(rows := rows[(turn[rows] != 0) & ~finished[rows]]):
+                self.set.play(rows, self.opponents.moves(self.set, rows), self._watch)
+        except BaseException:
+            self.set.started = False  # or the learner's next action would be an opponent's
+            raise
+
+
+def _only_the_forced_move(action: Any, row: int) -> IllegalActionError:
+    return IllegalActionError(
+        f"Action {action!r} is not legal in game {row}, whose episode is already over. "
+        "Legal actions: 0 (the forced move)"
+    )

@@ -1,0 +1,52 @@
+"""Agents at a table: asking one for its moves, and seating those that face seat 0."""
+
+import importlib
+from typing import Any
+
+import numpy as np
+
+from blitz_common import IllegalActionError, InputError, derive_small_seed
+
+from .._spec.options import Options
+from .._spec.rules import Rules
+from .game_set import GameSet
+
+
+def ask(agent: Any, games: GameSet, rows: np.ndarray) -> np.ndarray:
+    """A loaded agent's moves for the seats to act in these games, checked, as card actions."""
+    options = Options.of()
+    actions = agent.act(*games.observe(rows, games.turns(rows), options.view))
+    try:
+        return games.vet(rows, actions, options)[0]
+    except IllegalActionError as error:
+        raise IllegalActionError(f"The agent {agent.name} broke the rules. {error}") from None
+
+
+class Opponents:
+    """One agent for all the seats after 0, or one for each, clockwise."""
+
+    def __init__(self, given: Any, rules: Rules, seed: int) -> None:
+        self.given, listed = given, isinstance(given, list | tuple)
+        if listed and len(given) != rules.players - 1:
+            raise InputError(
+                f"A table of {rules.players} needs one opponent or a list of "
+                f"{rules.players - 1}, not a list of {len(given)}"
+            )
+        # The one place where the game reaches up for the agents.
+        load = importlib.import_module("blitz_agents").load
+        self.agents = [
+            load(agent, rules, derive_small_seed(seed, "opponent", index))
+            for index, agent in enumerate(given if listed else [given])
+        ]
+
+    def reseed(self, seed: int) -> None:
+        for index, agent in enumerate(self.agents):
+            agent.reseed(derive_small_seed(seed, "opponent", index))
+
+    def moves(self, games: GameSet, rows: np.ndarray) -> np.ndarray:
+        if len(self.agents) == 1:
+            return ask(self.agents[0], games, rows)
+        actions, seats = np.empty_like(rows), games.turns(rows)
+        for seat in np.unique(seats):
+            actions[seats == seat] = ask(self.agents[seat - 1], games, rows[seats == seat])
+        return actions

@@ -1,0 +1,56 @@
+"""Rigged deals: the `options` of `reset`."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from blitz_common import InputError, unknown, whole
+
+from .._engine.cards import DECK
+from .._engine.kernels import choose_dealers
+from .._spec.cards import parse_cards
+from .._spec.rules import lives_from_tokens
+
+_KEYS = ("deck", "dealer", "tokens")
+
+
+@dataclass(frozen=True)
+class Rig:
+    deck: tuple[int, ...] = ()
+    dealer: int | np.ndarray | None = None  # one for all games, or one for each
+    lives: tuple[int, ...] | None = None
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any] | None, players: int) -> "Rig | None":
+        if not isinstance(options, Mapping | None):
+            raise InputError(f"options must be a dict, not {options!r}")
+        if not options:
+            return None
+        for key in options:
+            if key not in _KEYS:
+                warnings.warn(f"{unknown('reset option', key, _KEYS)} It is ignored.", stacklevel=3)
+        deck, dealer, tokens = (options.get(key) for key in _KEYS)
+        rig = cls(
+            () if deck is None else tuple(parse_cards(deck)),
+            None if dealer is None else whole("dealer", dealer, 0, players - 1),
+            None if tokens is None else lives_from_tokens(tokens, players),
+        )
+        if rig.dealer is not None and rig.lives and not rig.lives[rig.dealer]:
+            raise InputError(f"Seat {rig.dealer} is out, so it cannot be the dealer")
+        return rig
+
+    def apply(self, games: np.ndarray) -> None:
+        """Rig games that are shuffled and not yet dealt."""
+        if self.lives:
+            games["seats"]["lives"][:, : len(self.lives)] = self.lives
+            choose_dealers(games)
+        if self.dealer is not None:
+            games["dealer"] = self.dealer
+        if self.deck:
+            stock = games["stock"]
+            beneath = stock[~np.isin(stock, self.deck)].reshape(len(games), DECK - len(self.deck))
+            stock[:, : beneath.shape[1]] = beneath
+            stock[:, beneath.shape[1] :] = self.deck[::-1]

@@ -1,0 +1,27 @@
+"""The engine's constants and compiled functions, for other packages and their kernels.
+
+This only passes names on, so the engine's own sources still decide when a kernel is stale.
+"""
+
+# ruff: noqa: F401, I001
+# fmt: off
+from .._engine.bits import count, lowest
+from .._engine.cards import (
+    BLITZ, BLITZ_SCORE, CARD_POINTS, DECK, HALVES, HAND, NO_CARD, RANK_POINTS, RANKS, SUITS,
+    nth, only, ranks_in, ranks_of, score, suit_total, value, without_lowest,
+)
+from .._engine.cards_view import drawable_by, gather_actions, read_cards_view, unseen_by
+from .._engine.compact_view import COMPACT_WIDTH, scaled_value
+from .._engine.dealing import deal, prepare_match, shuffle_stock, stack
+from .._engine.draws import draw_odds, ranks_above, room_made, value_with
+from .._engine.jit import inlined, jit, kernel
+from .._engine.kernels import ROUND_ENDED, replace_illegal
+from .._engine.moves import legal_actions, play
+from .._engine.rng import below, branch, fraction
+from .._engine.sampling import hand_size, place_hidden_cards
+from .._engine.scoring import seat_score
+from .._engine.seats import is_in, next_in, players_in
+from .._engine.state import (
+    ACTIONS, DRAW, FIRST_DISCARD, KNOCK, MAX_PLAYERS, NOBODY, TAKE, Array, Game, Games, Phase,
+)
+from .._engine.suit_order import COMPACT_ACTIONS, SLOTS

@@ -1,0 +1,59 @@
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import blitz_agents
+import blitz_env
+from blitz_env import Position, Rules
+from blitz_train._runs.plan import read_toml
+
+ROOT = Path(__file__).parents[3]
+FILES = sorted((Path(blitz_agents.__file__).parent / "champions").rglob("*.safetensors"))
+
+
+@pytest.mark.parametrize(
+    ("players", "matches", "least"), [(2, 4000, 0.64), (4, 2000, 0.35), (16, 480, 0.08)]
+)
+def test_it_beats_threshold(players, matches, least):
+    assert blitz_agents.evaluate("champion", players=players, matches=matches).win_rate > least
+
+
+def test_the_files_are_small_and_come_from_the_recipes():
+    assert len(FILES) == 3 and sum(file.stat().st_size for file in FILES) < 5e6
+    for file in FILES:
+        recipe = read_toml(ROOT / "train" / "recipes" / f"{file.stem}.toml")
+        stored = blitz_agents.load(file).settings
+        stored |= stored["rules"] | stored["options"]
+        assert stored["steps_done"] >= recipe["steps"] and recipe.items() <= stored.items()
+
+
+def test_the_last_two_of_a_table_play_as_a_duel():
+    duel = Position("KH 9H 2H", "3D", tokens=[1, 2]).observe()
+    last_two = Position("KH 9H 2H", "3D", tokens=[1, None, 2, None]).observe()
+    chances = [
+        blitz_agents.load("champion").probabilities(*(part[None] for part in seen.values()))
+        for seen in (duel, last_two)
+    ]
+    np.testing.assert_array_equal(*chances)
+
+
+def test_it_says_once_when_the_rules_are_new_to_it():
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default")
+        blitz_agents.evaluate("champion", "champion", players=3, matches=3)
+        assert not caught
+        blitz_agents.evaluate("champion", "champion", rules=Rules(knocker_penalty=1), matches=2)
+    assert ["not trained with knocker_penalty=1" in str(each.message) for each in caught] == [True]
+
+
+def test_it_can_sample():
+    step = blitz_env.BatchEnv(2000, seed=0).reset()
+    first, again, other, likeliest = (
+        blitz_agents.load("champion", seed=seed, deterministic=greedy).act(
+            step.observation, step.action_mask
+        )
+        for seed, greedy in ((1, False), (1, False), (2, False), (2, True))
+    )
+    assert (first == again).all() and (first != other).any() and (other != likeliest).any()

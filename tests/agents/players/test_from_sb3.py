@@ -1,0 +1,175 @@
+import sys
+import zipfile
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.vec_env import VecNormalize
+
+import blitz_agents
+import blitz_env
+from blitz_agents import Policy, from_sb3
+from blitz_train import make_vec_env
+
+pytestmark = pytest.mark.filterwarnings("ignore:An illegal action was replaced")
+ODD_NETWORK = {"activation_fn": torch.nn.ELU}
+
+
+def make_model(algorithm, view="compact", normalize=False, **network):
+    """Untrained, with weights large enough that its moves depend on what it sees."""
+    env = make_vec_env(2, players=3, tokens=1, view=view, seed=0)
+    if normalize:
+        env = VecNormalize(env, clip_obs=2)
+        env.reset()
+        for _ in range(30):
+            env.step(env.action_masks().argmax(1))
+    options = {"buffer_size": 10} if algorithm in (DQN, QRDQN) else {}
+    model = algorithm("MlpPolicy", env, policy_kwargs=network, seed=0, **options)
+    for weights in model.policy.parameters():
+        torch.nn.init.normal_(weights, std=0.3)
+    return model
+
+
+def assert_plays_as(agent, model):
+    """One batch is played by the model in its own view, and its twin by the agent."""
+    view = "compact" if model.action_space.n == 7 else "cards"
+    theirs = blitz_env.BatchEnv(32, players=3, view=view, illegal="replace", seed=1)
+    ours = blitz_env.BatchEnv(32, players=3, seed=1)
+    their_step, our_step = theirs.reset(), ours.reset()
+    normalizer, played = model.get_vec_normalize_env(), set()
+    for _ in range(12):
+        seen = their_step.observation.astype(np.float32)
+        seen = normalizer.normalize_obs(seen) if normalizer else seen
+        masks = {"action_masks": their_step.action_mask} if type(model) is MaskablePPO else {}
+        their_step = theirs.step(model.predict(seen, deterministic=True, **masks)[0])
+        actions = agent.act(our_step.observation, our_step.action_mask)
+        our_step = ours.step(actions)
+        played |= set(actions)
+        assert np.array_equal(ours.state(), theirs.state())
+    assert len(played) > 1
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+@pytest.mark.parametrize("view", ["cards", "compact"])
+@pytest.mark.parametrize("algorithm", [MaskablePPO, PPO, A2C, DQN])
+def test_a_policy_file_picks_the_models_moves(algorithm, view, normalize, tmp_path):
+    model = make_model(algorithm, view, normalize)
+    from_sb3(model, tmp_path / "policy.safetensors")
+    policy = blitz_agents.load(tmp_path / "policy.safetensors")
+    assert policy.masked == (algorithm is MaskablePPO)
+    assert policy.rules == blitz_env.Rules(players=3, tokens=1)
+    assert_plays_as(policy, model)
+
+
+@pytest.mark.parametrize("net_arch", [[], {"pi": [9], "vf": [5, 5]}])
+def test_other_shapes_of_mlp(net_arch):
+    model = make_model(MaskablePPO, net_arch=net_arch)
+    policy = from_sb3(model)
+    assert isinstance(policy, Policy)
+    assert_plays_as(policy, model)
+
+
+def test_a_policy_is_frozen():
+    model = make_model(PPO)
+    policy = from_sb3(model)
+    torch.nn.init.zeros_(model.policy.action_net.weight)
+    assert policy.layers[-1][0].any()
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "view", "network"),
+    [(MaskablePPO, "cards", ODD_NETWORK), (PPO, "compact", ODD_NETWORK), (QRDQN, "compact", {})],
+)
+def test_any_other_network_plays_but_makes_no_file(algorithm, view, network, tmp_path):
+    model = make_model(algorithm, view, normalize=True, **network)
+    assert_plays_as(from_sb3(model), model)
+    with pytest.raises(ValueError, match="only a plain MlpPolicy"):
+        from_sb3(model, tmp_path / "policy.safetensors")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_called_model_samples_with_its_own_rng():
+    model = make_model(MaskablePPO, "cards", **ODD_NETWORK)
+    torch.nn.init.zeros_(model.policy.action_net.weight)
+    step = blitz_env.BatchEnv(64, players=3, seed=0).reset()
+    first, again, other = (
+        from_sb3(model, deterministic=False, seed=seed).act(step.observation, step.action_mask)
+        for seed in (1, 1, 2)
+    )
+    assert first.tolist() == again.tolist() != other.tolist()
+    with pytest.raises(ValueError, match="table of 2"):
+        blitz_agents.evaluate(from_sb3(model), "greedy", rules=blitz_env.Rules(), matches=2)
+
+
+@pytest.mark.parametrize("algorithm", [MaskablePPO, PPO, A2C, DQN, QRDQN])
+def test_a_zip_file_is_an_agent(algorithm, tmp_path):
+    model = make_model(algorithm)
+    model.save(tmp_path / "model")
+    rng = torch.get_rng_state()
+    assert_plays_as(blitz_agents.load(f"sb3:{tmp_path / 'model.zip'}"), model)
+    assert torch.equal(torch.get_rng_state(), rng)
+
+
+@pytest.mark.parametrize("view", ["cards", "compact"])
+def test_a_zip_file_that_lacks_its_statistics_is_refused(view, tmp_path):
+    make_model(A2C, view).learn(10).save(tmp_path / "plain.zip")
+    assert isinstance(blitz_agents.load(f"sb3:{tmp_path / 'plain'}"), Policy)
+    model = make_model(A2C, view, normalize=True).learn(10)
+    model.save(tmp_path / "model.zip")
+    with pytest.raises(ValueError, match="vec_normalize"):
+        blitz_agents.load(f"sb3:{tmp_path / 'model.zip'}")
+    agent = from_sb3(A2C.load(tmp_path / "model.zip"), vec_normalize=model.get_env())
+    assert_plays_as(agent, model)
+
+
+def test_bad_zip_files_are_named(tmp_path, blitz):
+    make_model(PPO).save(tmp_path / "whole.zip")
+    (tmp_path / "cut.zip").write_bytes((tmp_path / "whole.zip").read_bytes()[:5000])
+    for name, members in {"foreign": ["notes.txt"], "junk": ["data", "policy.pth"]}.items():
+        with zipfile.ZipFile(tmp_path / f"{name}.zip", "w") as archive:
+            for member in members:
+                archive.writestr(member, "hello")
+    PPO("MlpPolicy", gymnasium.make("CartPole-v1")).save(tmp_path / "pole.zip")
+    causes = {
+        "missing": "There is no",
+        "cut": "cut off",
+        "foreign": "not a Stable-Baselines3 model",
+        "junk": "not a model that can be opened",
+        "pole": "not made for a view of Blitz",
+    }
+    for name, cause in causes.items():
+        outcome = blitz("eval", f"sb3:{name}.zip")
+        assert outcome.code == 2
+        assert cause in " ".join(outcome.err.split())
+
+
+def test_a_missing_extra_is_named(tmp_path, monkeypatch):
+    make_model(PPO).save(tmp_path / "model.zip")
+    for module in ("stable_baselines3", "stable_baselines3.common.save_util"):
+        monkeypatch.setitem(sys.modules, module, None)
+    for call in (make_vec_env, lambda: blitz_agents.load(f"sb3:{tmp_path}")):
+        with pytest.raises(ImportError, match="'train' extra"):
+            call()
+
+
+def test_what_cannot_be_an_agent_is_refused():
+    with pytest.raises(ValueError, match=r"sb3:model\.zip"):
+        from_sb3("model.zip")
+    with pytest.raises(ValueError, match="must be a VecNormalize"):
+        from_sb3(make_model(PPO), vec_normalize="statistics.pkl")
+    recurrent = RecurrentPPO("MlpLstmPolicy", make_vec_env(), policy_kwargs={"lstm_hidden_size": 4})
+    with pytest.raises(ValueError, match="recurrent"):
+        from_sb3(recurrent)
+
+
+def test_a_reloaded_model_needs_its_statistics_again(tmp_path):
+    model = make_model(PPO, normalize=True)
+    model._last_obs = model.env.reset()  # as after `learn`
+    model.save(tmp_path / "model")
+    reloaded = PPO.load(tmp_path / "model")
+    with pytest.raises(ValueError, match="vec_normalize="):
+        from_sb3(reloaded)
+    assert_plays_as(from_sb3(reloaded, vec_normalize=model.env), model)

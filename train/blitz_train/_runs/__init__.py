@@ -1,0 +1,1 @@
+"""Training runs: their plan, their folder, and the loop that drives an algorithm."""

@@ -1,0 +1,175 @@
+"""Runs an algorithm, and on its reports measures, saves, logs and stops it."""
+
+import contextlib
+import copy
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import blitz_agents
+from blitz_agents import Agent, Policy
+from blitz_common import InputError, derive_seed, require
+
+from .._algorithms import BUILT_IN, find_algorithm
+from .._algorithms.run import Run, Save
+from .folder import Checkpoint, CurvePoint, RunFolder
+from .plan import Plan
+
+_SECONDS_BETWEEN_SAVES = 5.0
+_SECONDS_BETWEEN_LOGS = 0.5
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What `progress` is called with: as a run starts, and after each of its reports."""
+
+    algo: str
+    folder: Path
+    steps_done: int
+    steps: int
+    against: str
+    point: CurvePoint | None  # the latest on the learning curve
+
+
+class _Stopped(BaseException):
+    """Unwinds an algorithm once its work is saved. No `except Exception` can swallow it."""
+
+
+class Driver:
+    def __init__(
+        self, plan: Plan, folder: RunFolder, progress: Callable[[Progress], None] | None
+    ) -> None:
+        self._plan, self._folder, self._progress = plan, folder, progress
+        self._built_in = plan.run.algo in BUILT_IN
+        self._against, options = folder.freeze(plan.run.against), dict(plan.options)
+        if self._built_in and "opponents" in options:
+            options["opponents"] = [folder.freeze(name) for name in options["opponents"]]
+        saved = folder.read_checkpoint()
+        arrays, done, self._seconds = saved or (None, 0, 0.0)
+        task = plan.rules, plan.run.seed, plan.run.device, plan.run.steps, options
+        self._run = Run(*task, folder.path, arrays, done, self._on_report)
+        earlier = folder.read_metrics()["curve"]
+        self.curve: list[CurvePoint] = [each for each in earlier if saved and each.steps <= done]
+        self._saved_at = self._logged_at = -np.inf
+        self._stop_asked = False
+
+    def learn(self) -> Agent:
+        """Run the algorithm to its end, then save and measure what it returns."""
+        algorithm, run = find_algorithm(self._plan.run.algo), self._run
+        writer = require("torch.utils.tensorboard", "train").SummaryWriter
+        self._log = writer(str(self._folder.logs), purge_step=run.steps_done + 1)
+        try:
+            with self._log, self._stopping_gently():
+                self._show_progress()
+                self._clock = time.perf_counter()
+                return self._finish(algorithm.train(run))
+        except _Stopped:
+            raise KeyboardInterrupt from None
+
+    @contextlib.contextmanager
+    def _stopping_gently(self) -> Iterator[None]:
+        """The first Ctrl-C or SIGTERM stops the run at its next report, and a second at once.
+
+        A user's algorithm that has yet to report may never do so, and is stopped at once.
+        """
+
+        def ask_to_stop(*_: Any) -> None:
+            if self._stop_asked or not (self._built_in or self._run.steps_done):
+                raise KeyboardInterrupt
+            self._stop_asked = True
+
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        stops = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
+        before = {stop: signal.signal(stop, ask_to_stop) for stop in stops}
+        try:
+            yield
+        finally:
+            for stop, handler in before.items():
+                signal.signal(stop, handler or signal.SIG_DFL)
+
+    def _on_report(self, agent: Any, save: Save | None, metrics: dict[str, float]) -> None:
+        self._seconds += time.perf_counter() - self._clock
+        steps = self._run.steps_done
+        if self._seconds - self._logged_at >= _SECONDS_BETWEEN_LOGS:
+            self._logged_at = self._seconds
+            for name, value in metrics.items():
+                self._log.add_scalar(f"train/{name}", float(value), steps)
+        stopping, last = self._stop_asked, steps >= self._run.steps
+        measuring = self._point_is_due() and not stopping and not last
+        if measuring or stopping or last or self._seconds - self._saved_at > _SECONDS_BETWEEN_SAVES:
+            current = self._as_agent(agent)
+            if measuring:
+                self._measure(current)
+            if save:
+                self._folder.write_checkpoint(Checkpoint(dict(save()), steps, self._seconds))
+            # Last, so that a policy without a checkpoint means an algorithm that saves none.
+            if isinstance(current, Policy):
+                current.save(self._folder.policy)
+            self._saved_at = self._seconds
+            if stopping:
+                raise _Stopped
+        self._show_progress()
+        self._clock = time.perf_counter()
+
+    def _show_progress(self) -> None:
+        if self._progress:
+            run, point = self._run, self.curve[-1] if self.curve else None
+            algo, against = self._plan.run.algo, self._plan.run.against
+            self._progress(Progress(algo, run.folder, run.steps_done, run.steps, against, point))
+
+    def _point_is_due(self) -> bool:
+        """Points fall on squares, closer together at the start where the curve is steep."""
+
+        def passed(steps: int) -> int:
+            return int(self._plan.run.curve_points * (steps / self._run.steps) ** 0.5)
+
+        return passed(self._run.steps_done) > passed(self.curve[-1].steps if self.curve else 0)
+
+    def _as_agent(self, agent: Any) -> Agent:
+        """The agent behind whatever an algorithm handed over."""
+        if callable(agent) and not hasattr(agent, "act"):
+            agent = agent()
+        if hasattr(agent, "predict") and not hasattr(agent, "act"):
+            agent = blitz_agents.from_sb3(agent)
+        if not hasattr(agent, "act"):
+            raise InputError(
+                f"{self._plan.run.algo} must return and report an agent (a Policy, an SB3 model "
+                f"or an object with `act`), not {agent!r}"
+            )
+        if isinstance(agent, Policy):
+            # A copy, so that evaluating never moves the rng of the algorithm's own agent.
+            agent = copy.copy(agent)
+            agent.rules, agent.name = self._plan.rules, str(self._folder.path)
+            agent.settings = self._plan.to_dict() | {"steps_done": self._run.steps_done}
+        return blitz_agents.load(agent, self._plan.rules)
+
+    def _measure(self, agent: Agent) -> None:
+        result = blitz_agents.evaluate(
+            agent,
+            self._against,
+            rules=self._plan.rules,
+            matches=self._plan.run.curve_matches,
+            seed=derive_seed(self._plan.run.seed, "learning curve"),
+        )
+        point = CurvePoint(self._run.steps_done, self._seconds, result.win_rate, result.interval)
+        self.curve = [*(old for old in self.curve if old.steps < point.steps), point]
+        self._log.add_scalar("eval/win_rate", point.win_rate, point.steps)
+        self._log.flush()
+        self._folder.write_metrics(self.curve)
+
+    def _finish(self, returned: Any) -> Agent:
+        self._seconds += time.perf_counter() - self._clock
+        self._run.steps_done = self._run.steps_done or self._run.steps  # it never reported
+        agent = self._as_agent(returned)
+        if isinstance(agent, Policy):
+            agent.save(self._folder.policy)
+        elif self._folder.policy.is_file():  # an earlier report's, which is not the result
+            self._folder.policy.replace(self._folder.last_reported)
+        self._measure(agent)
+        return agent

@@ -1,1 +1,0 @@
-"""Self-play PPO: its settings, its tables, its experience and its learner."""
