@@ -1,6 +1,7 @@
 """The PettingZoo environment."""
 
 import copy
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,7 +21,7 @@ from .._spec.observations import whole_action
 from .._spec.options import Options
 from .._spec.rounds import Round, read_round
 from .._spec.rules import Rules, resolve_rules
-from .._spec.views import STATE
+from .._spec.views import CARD_ACTIONS, STATE
 
 # What a snapshot keeps beside the game. Shallow copies do: the containers' items never change.
 _TURN_TAKING = (
@@ -66,6 +67,8 @@ class BlitzEnv(AECEnv):
         self.render_mode = render_mode
         self._renderer = Renderer(rules, render_mode, render_seat)
         self._set = GameSet(1, rules, options, record=record)
+        self._card_actions = options.view.actions is CARD_ACTIONS  # which need no vetting if legal
+        self._replaces = options.illegal == "replace"
         self.possible_agents = [f"player_{seat}" for seat in range(rules.players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.action_spaces = {
@@ -101,9 +104,8 @@ class BlitzEnv(AECEnv):
         """Start a match. `options` can rig its `deck`, `dealer` and `tokens`."""
         rig = Rig.of(options, len(self.possible_agents))
         scored = self._set.deal_first(seed, rig)
-        self.agents = self.possible_agents.copy()
-        if rig and rig.lives:
-            self.agents = [agent for agent in self.agents if rig.lives[self._seats[agent]]]
+        lives = rig.lives if rig and rig.lives else itertools.repeat(1)
+        self.agents = list(itertools.compress(self.possible_agents, lives))
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
@@ -130,7 +132,9 @@ class BlitzEnv(AECEnv):
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
             self._refuse_idle_call()
-        return super().last(observe)
+        agent = self.agent_selection
+        seen, reward = self.observe(agent) if observe else None, self._cumulative_rewards[agent]
+        return seen, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         self._set.require_started()
@@ -143,7 +147,15 @@ class BlitzEnv(AECEnv):
         if self.terminations[agent]:
             self._was_dead_step(action)
             return
-        seat = self._play(agent, action)
+        number = action if type(action) is int else whole_action(action)
+        if number is None or not 0 <= number < ACTIONS:
+            self._set.refuse(0, action if number is None else number, self._set.view)
+        seat, replaced = self._set.play_one(number) if self._card_actions else REFUSED, False
+        if seat == REFUSED:
+            vetted, illegal = self._set.vet(self._set.rows, [number])
+            seat, replaced = self._set.play_one(int(vetted[0])), bool(illegal[0])
+        if self._replaces:
+            self.infos[agent] = {"illegal_action": replaced}
         self._rounds_before_move = len(self._shown)
         self._cumulative_rewards[agent] = 0.0
         if self._paid:
@@ -156,20 +168,6 @@ class BlitzEnv(AECEnv):
             self.agent_selection = self.possible_agents[seat]
         if self.render_mode == "human":
             self.render()
-
-    def _play(self, agent: str, action: Any) -> int:
-        games = self._set
-        number = action if type(action) is int else whole_action(action)
-        if number is None or not 0 <= number < ACTIONS:
-            games.refuse(0, action if number is None else number, games.view)
-        # A card action is nearly always legal as it stands, which saves vetting it.
-        seat, replaced = REFUSED if games.view.actions.to_cards else games.play_one(number), False
-        if seat == REFUSED:
-            vetted, illegal = games.vet(games.rows, [number])
-            seat, replaced = games.play_one(int(vetted[0])), bool(illegal[0])
-        if games.options.illegal == "replace":
-            self.infos[agent] = {"illegal_action": replaced}
-        return seat
 
     def _keep_showdown(self, rows: np.ndarray) -> None:
         self._shown.append(self._set.games.tobytes())

@@ -152,7 +152,7 @@ class GameSet:
         """Play in every game, pay, restart those that finish, and observe: all in one pass."""
         self.require_started()
         vetted, illegal = self.vet(self.rows, actions)
-        step, legal = copy.copy(out) or self._blank_step(), np.empty_like(vetted)
+        step, legal = out or self._blank_step(), np.empty_like(vetted)
         self.view.writer.step(
             self.games, vetted, legal, step.observation, step.action_mask, step.seat,
             step.rewards, step.terminated, step.round_over, step.done,
@@ -224,18 +224,17 @@ class GameSet:
 
     def state(self) -> np.ndarray:
         self.require_started()
-        states = np.empty((len(self.games), STATE.width(self.rules.players)), np.int8)
+        states = np.empty((len(self.rows), STATE.width(self.rules.players)), np.int8)
         observe_state(self.games, states)
         return states
 
     # Checking actions
 
     def vet(
-        self, rows: np.ndarray, actions: Any, options: Options | None = None
+        self, rows: np.ndarray, actions: Any, view: View | None = None, strict: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """Legal card actions for the seats to act, and which of them replace an illegal one."""
-        options = options or self.options
-        given, view = whole_actions(actions, len(rows)), options.view
+        given, view = whole_actions(actions, len(rows)), view or self.view
         vetted, illegal = given.copy(), np.zeros(len(rows), np.bool_)
         if view.actions.to_cards:
             view.actions.to_cards(self.games, rows, vetted)
@@ -244,7 +243,7 @@ class GameSet:
             return vetted, illegal
         if kernels.vet_actions(self.games, rows, vetted, illegal):
             outside = (given < 0) | (given >= view.actions.count)
-            refused = illegal if options.illegal == "raise" else outside
+            refused = illegal if strict or self.options.illegal == "raise" else outside
             if refused.any():
                 self.refuse(rows[refused.argmax()], int(given[refused.argmax()]), view)
             self.warn_of_replacement()

@@ -7,17 +7,16 @@ import numpy as np
 
 from blitz_common import IllegalActionError, InputError, derive_small_seed
 
-from .._spec.options import Options
 from .._spec.rules import Rules
+from .._spec.views import CARDS
 from .game_set import GameSet
 
 
 def ask(agent: Any, games: GameSet, rows: np.ndarray) -> np.ndarray:
     """A loaded agent's moves for the seats to act in these games, checked, as card actions."""
-    options = Options.of()
-    actions = agent.act(*games.observe(rows, games.turns(rows), options.view))
+    actions = agent.act(*games.observe(rows, games.turns(rows), CARDS))
     try:
-        return games.vet(rows, actions, options)[0]
+        return games.vet(rows, actions, CARDS, strict=True)[0]
     except IllegalActionError as error:
         raise IllegalActionError(f"The agent {agent.name} broke the rules. {error}") from None
 

@@ -14,6 +14,8 @@ from .options import Options, blank_games
 from .rules import Rules
 from .views import CARDS, COMPACT, View, view_of_width
 
+_STANDARD, _ONE_ROUND = Rules(), Options.of("round")
+
 
 def players_of(width: int, view: View = CARDS) -> int:
     """The table size, from the width of this view or of one that starts with it."""
@@ -76,7 +78,7 @@ def whole_actions(actions: Any, count: int) -> np.ndarray:
 
 def scratch_games(rows: np.ndarray, count: int = 1, rules: Rules | None = None) -> np.ndarray:
     """Single rounds to read observations into: under these house rules, at their own table."""
-    games = blank_games(count, rules or Rules(), Options.of("round"))
+    games = blank_games(count, rules or _STANDARD, _ONE_ROUND)
     games["rules"]["players"] = players_of(rows.shape[1])
     return games
 

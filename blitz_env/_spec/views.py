@@ -35,8 +35,12 @@ class Shape:
     def _sizes(self, players: int) -> list[int]:
         return [field.size * (players if field.per_seat else 1) for field in self.fields]
 
+    @functools.cached_property
+    def _widths(self) -> list[int]:
+        return [sum(self._sizes(players)) for players in range(MAX_PLAYERS + 1)]
+
     def width(self, players: int) -> int:
-        return sum(self._sizes(players))
+        return self._widths[players]
 
     def layout(self, players: int) -> dict[str, slice]:
         stops = np.cumsum(self._sizes(players)).tolist()
