@@ -144,7 +144,7 @@ def _infer_turns(game: Game, own_turns: int) -> None:
 def read_cards_view(row: Array, game: Game) -> None:
     """Fill `game`, whose rules are set, with the observer in seat 0 and no hidden card placed."""
     players = game.rules.players
-    game.dealer = game.turn = 0
+    game.dealer = game.turn = game.turns_logged = 0
     game.knocker = NOBODY
     for place in range(players):
         _read_seat(row, place, game)

@@ -94,7 +94,7 @@ def _clear_table(game: Game) -> None:
         seat = game.seats[index]
         seat.hand = seat.known = seat.discarded = seat.passed = 0
         seat.turns = seat.loss = 0
-    game.buried = game.reshuffled = 0
+    game.buried = game.reshuffled = game.turns_logged = 0
     game.taken = NO_CARD
     game.knocker = NOBODY
 

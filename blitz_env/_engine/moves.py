@@ -5,7 +5,7 @@ from .dealing import pop_stock, reshuffle
 from .jit import inlined, jit
 from .scoring import end_round
 from .seats import next_in
-from .state import DRAW, FIRST_DISCARD, KNOCK, NOBODY, TAKE, Ending, Game, Phase
+from .state import DRAW, FIRST_DISCARD, KNOCK, NOBODY, TAKE, TURNS_KEPT, Ending, Game, Phase
 
 FORCED_MOVE = 1 << DRAW
 
@@ -59,6 +59,13 @@ def _end_turn(game: Game) -> None:
 
 
 @jit
+def log_turn(game: Game, seat: int, move: int, card: int) -> None:
+    entry = game.log[game.turns_logged % TURNS_KEPT]
+    entry.seat, entry.move, entry.card = seat, move, card
+    game.turns_logged += 1
+
+
+@jit
 def _draw(game: Game) -> None:
     player = game.seats[game.turn]
     player.passed |= 1 << game.top
@@ -80,6 +87,7 @@ def _take(game: Game) -> None:
 def _knock(game: Game) -> None:
     game.seats[game.turn].passed |= 1 << game.top
     game.knocker = game.turn
+    log_turn(game, game.turn, KNOCK, NO_CARD)
 
 
 @jit
@@ -88,6 +96,7 @@ def _discard(game: Game, card: int) -> None:
     player.hand &= ~(1 << card)
     player.known &= ~(1 << card)
     player.discarded |= 1 << card
+    log_turn(game, game.turn, DRAW if game.taken == NO_CARD else TAKE, card)
     game.buried |= only(game.top)
     game.top = card
     game.taken = NO_CARD

@@ -7,11 +7,11 @@ from .bits import prefetch
 from .dealing import deal, deal_on, prepare_match
 from .jit import inlined, jit, kernel
 from .moves import legal_actions, play
-from .state import GAME, MAX_PLAYERS, SEAT, Array, Game, Games, Phase
+from .state import GAME, SEAT, Array, Game, Games, Phase
 
 _CACHE_LINE, _LINES_AT_ONCE, _ROWS_AHEAD = 64, 5, 5
 _GAME_BYTES, _SEAT_BYTES = GAME.itemsize, SEAT.itemsize
-_TABLE_BYTES = _GAME_BYTES - MAX_PLAYERS * _SEAT_BYTES
+_TABLE_BYTES = GAME.fields["seats"][1]  # type: ignore[index]
 
 
 @inlined

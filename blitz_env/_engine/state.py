@@ -9,6 +9,7 @@ from .cards import DECK
 
 MAX_PLAYERS = 16
 NOBODY = -1
+TURNS_KEPT = 64
 
 DRAW, TAKE, KNOCK, FIRST_DISCARD = range(4)
 ACTIONS = FIRST_DISCARD + DECK
@@ -58,6 +59,8 @@ SEAT = np.dtype(
     align=True,
 )
 
+TURN = np.dtype([("seat", "i1"), ("move", "i1"), ("card", "i1")])  # all of it is public
+
 GAME = np.dtype(
     [
         ("rules", RULES),
@@ -71,6 +74,7 @@ GAME = np.dtype(
         ("ending", "i1"),
         ("round_over", "?"),  # a round ended, and the caller has not been told
         ("reshuffles", "i2"),
+        ("turns_logged", "u2"),  # in this round
         ("buried", "i8"),  # a set, since a covered discard never comes to the top again
         ("reshuffled", "i8"),
         ("key", "u8"),  # with the next two, the source of all this game's chance
@@ -78,6 +82,7 @@ GAME = np.dtype(
         ("round", "i8"),
         ("stock", "i1", (DECK,)),  # bottom first
         ("seats", SEAT, (MAX_PLAYERS,)),
+        ("log", TURN, (TURNS_KEPT,)),  # a ring of the latest turns
     ],
     align=True,
 )
