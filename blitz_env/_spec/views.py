@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from blitz_common import one_of
 
-from .._engine import cards_view, compact_view, full_view, suit_order
+from .._engine import cards_view, compact_view, full_view, history_view, suit_order
 from .._engine.cards_view import Field
 from .._engine.rows import Writer
 from .._engine.state import ACTIONS, MAX_PLAYERS
@@ -98,7 +98,15 @@ COMPACT = View(
     writer=compact_view.WRITER,
     from_cards=compact_view.convert_views,
 )
-_TABLE = (CARDS, COMPACT)
+HISTORY = View(
+    name="history",
+    version=0,
+    fields=history_view.FIELDS,
+    actions=CARD_ACTIONS,
+    writer=history_view.WRITER,
+    read=history_view.read_views,
+)
+_TABLE = (CARDS, COMPACT, HISTORY)
 
 # A bare name always means version 0.
 VIEWS = {view.name: view for view in _TABLE if not view.version}
