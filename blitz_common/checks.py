@@ -53,6 +53,8 @@ def unknown(kind: str, name: Any, known: Collection[str]) -> str:
 
 def check_takes(name: str, function: Callable[..., Any], *parameters: str) -> None:
     """Refuse a user's function that cannot be called with these, before Python does it rudely."""
+    if not callable(function):
+        raise InputError(f"{name} must be a function, not a {type(function).__name__}")
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):  # compiled functions may have none

@@ -28,7 +28,9 @@ def example(monkeypatch, capsys, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:An illegal action was replaced")
-@pytest.mark.parametrize("name", ["maskable_ppo", "dqn_without_masks", "own_loop"])
+@pytest.mark.parametrize(
+    "name", ["maskable_ppo", "dqn_without_masks", "own_loop", "attention_on_history"]
+)
 def test_a_training_example_runs(name, example, monkeypatch):
     evaluate = blitz_agents.evaluate
     monkeypatch.setattr(

@@ -199,10 +199,10 @@ class BlitzEnv(AECEnv):
         return self._set.snapshot(turn_taking=_copy_turn_taking(self.__dict__))
 
     def restore(self, snapshot: Snapshot) -> None:
-        if isinstance(snapshot, Snapshot) and snapshot._turn_taking is None:
-            raise InputError("A batch's snapshot can only be restored in a BatchEnv")
+        if isinstance(snapshot, Snapshot) and "turn_taking" not in snapshot._extras:
+            raise InputError("Only its own kind of environment, or a BatchEnv, takes this snapshot")
         self._set.restore(snapshot)
-        self.__dict__.update(_copy_turn_taking(snapshot._turn_taking))
+        self.__dict__.update(_copy_turn_taking(snapshot._extras["turn_taking"]))
 
     def clone(self) -> "BlitzEnv":
         """A copy that plays on alike, and apart. It shares only the spaces."""

@@ -1,20 +1,57 @@
 """The Gymnasium environments: one seat against agents, singly and as a vector."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from blitz_common import CallOrderError
+from blitz_common import CallOrderError, InputError
 
+from .._game.values import Snapshot
 from .._render import RENDER_METADATA
 from .._spec.views import STATE
 from .one_seat import OneSeatAdapter
 
 
-class OneSeatEnv(OneSeatAdapter, gymnasium.Env):
+class _Branching(OneSeatAdapter):
+    """Clones and snapshots, which take the opponents' memories along."""
+
+    _ended: Any  # whether each game has reported its end
+
+    def clone(self) -> Self:
+        """A copy that plays on alike, and apart, against copies of the opponents."""
+        return copy.deepcopy(self)
+
+    def snapshot(self) -> Snapshot:
+        """Freeze the games, to `restore`. The opponents' random choices are not part of it."""
+        return self._set.snapshot(kind=type(self), ended=copy.copy(self._ended), seated=self._names)
+
+    def restore(self, snapshot: Snapshot) -> tuple[np.ndarray, dict[str, Any]]:
+        """Go back to a snapshot. Returns the observation and the info, as `reset` does."""
+        if isinstance(snapshot, Snapshot):
+            if snapshot._extras.get("kind") is not type(self) or len(snapshot) != len(
+                self._set.rows
+            ):
+                raise InputError("The snapshot is from another kind or size of environment")
+            if snapshot._memories and snapshot._extras["seated"] != self._names:
+                raise InputError("The snapshot holds the memories of other opponents")
+        self._set.restore(snapshot)
+        self._ended = copy.copy(snapshot._extras["ended"])
+        self._core.showdowns.clear()
+        return self._observe()
+
+    @property
+    def _names(self) -> list[str]:
+        return [agent.name for agent in self._core.opponents.agents]
+
+    def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
+        raise NotImplementedError
+
+
+class OneSeatEnv(_Branching, gymnasium.Env):
     """The learner in seat 0, against `opponents`. Made by `gymnasium.make("Blitz-v0")`."""
 
     metadata = RENDER_METADATA
@@ -61,7 +98,7 @@ class OneSeatEnv(OneSeatAdapter, gymnasium.Env):
         return observations[0], {"action_mask": masks[0].astype(np.int8)}
 
 
-class OneSeatVectorEnv(OneSeatAdapter, VectorEnv):
+class OneSeatVectorEnv(_Branching, VectorEnv):
     """Many one-seat games, with the opponents batched. Made by `gymnasium.make_vec`."""
 
     metadata = {**RENDER_METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012

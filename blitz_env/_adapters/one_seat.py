@@ -61,7 +61,7 @@ class OneSeatAdapter:
 
     def set_opponents(self, opponents: Any) -> None:
         """Seat other opponents, from their next move on."""
-        self._core.opponents = Opponents(opponents, self.rules, self._seed)
+        self._core.seat(Opponents(opponents, self.rules, self._seed))
 
     def _start(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         self._core.start(seed, Rig.of(options, self.rules.players))

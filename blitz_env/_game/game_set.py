@@ -27,6 +27,7 @@ from .._spec.observations import as_rows, whole_actions
 from .._spec.options import Options, blank_games
 from .._spec.rules import Rules
 from .._spec.views import STATE, View
+from .memories import Memories
 from .recorder import Recorder
 from .rig import Rig
 from .values import Snapshot, Step, named_fields, put_games, take_games
@@ -54,6 +55,7 @@ class GameSet:
         self.view, self.width = self.options.view, self.options.view.width(rules.players)
         self.check_fits(count)
         self.games, self.rows = blank_games(count, rules, self.options), np.arange(count)
+        self.memories = Memories(count)  # of the agents that `ask` is given
         self.key(checked_seed(seed))
         self.started = self._warned = False
         self._legal: np.ndarray | None = None  # as the last `step` left it, which saves a pass
@@ -98,6 +100,7 @@ class GameSet:
 
     def _deal_match(self, rows: np.ndarray, matches_on: int, rig: Rig | None) -> np.ndarray:
         kernels.prepare_matches(self.games, rows, matches_on)
+        self.memories.forget(rows)
         if rig:
             rig.apply(self.games)
         if self._recorder:
@@ -158,6 +161,7 @@ class GameSet:
             step.rewards, step.terminated, step.round_over, step.done,
         )  # fmt: skip
         step.illegal_action, self._legal = illegal, legal
+        self.memories.forget(step.done)
         if self._recorder:
             self._recorder.note(self.rows, vetted)
             self._recorder.finish(self.rows[step.done])
@@ -284,9 +288,10 @@ class GameSet:
         self.check_fits(len(picked))
         return picked
 
-    def snapshot(self, rows: Any = None, turn_taking: Any = None) -> Snapshot:
-        games = take_games(self.games, self._pick(rows))
-        return Snapshot(self.rules, self.options, games, turn_taking)
+    def snapshot(self, rows: Any = None, **extras: Any) -> Snapshot:
+        picked = self._pick(rows)
+        games, memories = take_games(self.games, picked), self.memories.take(picked)
+        return Snapshot(self.rules, self.options, games, memories, extras)
 
     def restore(self, snapshot: Snapshot, rows: Any = None) -> None:
         if not isinstance(snapshot, Snapshot):
@@ -298,23 +303,25 @@ class GameSet:
         if len(snapshot) not in (1, len(picked)):
             raise InputError(f"A snapshot of {len(snapshot)} games cannot fill {len(picked)}")
         put_games(self.games, picked, snapshot._games)
+        self.memories.put(picked, snapshot._memories)
         self.started, self._legal = True, None
         if self._recorder:
             self._recorder.abandon(picked)
 
     def clone(self, rows: Any = None) -> "GameSet":
-        twin = copy.copy(self)
-        twin.games = take_games(self.games, self._pick(rows))
-        twin.rows = np.arange(len(twin.games))
+        twin, picked = copy.copy(self), self._pick(rows)
+        twin.games, twin.memories = take_games(self.games, picked), self.memories.take(picked)
+        twin.rows = np.arange(len(picked))
         return twin
 
     def save(self) -> dict[str, np.ndarray]:
         """The games by field name, so that a file does not depend on the record's layout."""
-        return dict(named_fields(self.games))
+        return dict(named_fields(self.games)) | self.memories.save()
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Take up saved games. A field that they lack is as in a new game under these rules."""
         games = blank_games(len(self.rows), self.rules, self.options)
         for name, column in named_fields(games):
             column[...] = arrays.get(name, column)
-        self.restore(Snapshot(self.rules, self.options, games))
+        self.restore(Snapshot(self.rules, self.options, games, Memories(len(games)), {}))
+        self.memories.load(arrays, self.rules.players)

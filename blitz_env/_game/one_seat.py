@@ -33,6 +33,11 @@ class OneSeatGames:
     def _finished(self) -> np.ndarray:
         return self.set.games["seats"]["finished"][:, 0]
 
+    def seat(self, opponents: Opponents) -> None:
+        """Other opponents, who remember nothing of the match so far."""
+        self.opponents = opponents
+        self.set.memories.clear()
+
     def start(self, seed: int | None, rig: Rig | None = None) -> None:
         if rig and rig.lives and not rig.lives[0]:
             raise InputError("Seat 0 is the learner's, so it cannot start out of the match")

@@ -8,17 +8,46 @@ import numpy as np
 from blitz_common import IllegalActionError, InputError, derive_small_seed
 
 from .._spec.rules import Rules
-from .._spec.views import CARDS
+from .._spec.views import find_view
 from .game_set import GameSet
 
 
 def ask(agent: Any, games: GameSet, rows: np.ndarray) -> np.ndarray:
     """A loaded agent's moves for the seats to act in these games, checked, as card actions."""
-    actions = agent.act(*games.observe(rows, games.turns(rows), CARDS))
+    view, seats = find_view(agent.observes), games.turns(rows)
+    seen = games.observe(rows, seats, view)
+    if hasattr(agent, "initial_state"):
+        initial = _initial_state(agent)
+        answer = agent.act(*seen, games.memories.recall(rows, seats, initial))
+        actions, states = _split_answer(agent, answer, (len(rows), *initial.shape), initial.dtype)
+        games.memories.keep(rows, seats, states)
+    else:
+        actions = agent.act(*seen)
     try:
-        return games.vet(rows, actions, CARDS, strict=True)[0]
+        return games.vet(rows, actions, view, strict=True)[0]
     except IllegalActionError as error:
         raise IllegalActionError(f"The agent {agent.name} broke the rules. {error}") from None
+
+
+def _initial_state(agent: Any) -> np.ndarray:
+    state = agent.initial_state()
+    if not isinstance(state, np.ndarray | np.generic) or state.dtype.kind not in "biuf":
+        raise InputError(f"{agent.name}.initial_state must return a NumPy array of numbers")
+    return np.asarray(state)
+
+
+def _split_answer(
+    agent: Any, answer: Any, shape: tuple[int, ...], dtype: np.dtype
+) -> tuple[Any, np.ndarray]:
+    if not isinstance(answer, tuple) or len(answer) != 2:
+        raise InputError(f"{agent.name} has initial_state, so its act must return (actions, state)")
+    states = np.asarray(answer[1])
+    if states.shape != shape or not np.can_cast(states.dtype, dtype, "same_kind"):
+        raise InputError(
+            f"{agent.name}.act returned a state of {states.dtype} and shape {states.shape}. It "
+            f"must have a row like initial_state for each observation: {dtype} and shape {shape}."
+        )
+    return answer[0], states.astype(dtype, copy=False)
 
 
 class Opponents:

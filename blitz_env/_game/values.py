@@ -1,6 +1,6 @@
 """What a `GameSet` hands out: steps, snapshots, and its games as copies or named arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from .._engine.state import GAME
 from .._spec.options import Options
 from .._spec.rules import Rules
+from .memories import Memories
 
 _RAW_GAME = np.dtype((np.void, GAME.itemsize))
 
@@ -34,7 +35,8 @@ class Snapshot:
     rules: Rules
     _options: Options = field(repr=False)
     _games: np.ndarray = field(repr=False)
-    _turn_taking: Any = field(default=None, repr=False)
+    _memories: Memories = field(repr=False)
+    _extras: Mapping[str, Any] = field(repr=False)  # of the environment that took it
 
     def __len__(self) -> int:
         return len(self._games)

@@ -9,12 +9,29 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blitz_common import InputError, InputTypeError, check_takes
+from blitz_common import InputError, InputTypeError, check_takes, one_of
 from blitz_env import Rules
+from blitz_env.internal import VIEWS
+
+
+def check_protocol(name: str, player: Any) -> None:
+    """Refuse a user's agent that could not be asked for a move, before any game starts."""
+    one_of(f"{name}.observes", getattr(player, "observes", Agent.observes), VIEWS)
+    if hasattr(player, "initial_state"):
+        check_takes(f"{name}.initial_state", player.initial_state)
+        check_takes(f"{name}.act", player.act, "observations", "masks", "state")
+    else:
+        check_takes(f"{name}.act", player.act, "observations", "masks")
 
 
 class Agent(ABC):
-    """A player. Any object with `act` serves as one; this class adds the conveniences."""
+    """A player. Any object with `act` serves as one; this class adds the conveniences.
+
+    One that remembers also has `initial_state()`: a NumPy array, one seat's memory at the start of
+    a match. Its `act` takes a state for each observation too, and returns `(actions, states)`.
+    """
+
+    observes = "cards"  # the view that `act` gets, with that view's masks and actions
 
     @property
     def name(self) -> str:
@@ -26,8 +43,8 @@ class Agent(ABC):
         self._name = name
 
     @abstractmethod
-    def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
-        """Legal actions (N,) for `cards` observations (N, D) and masks (N, 55)."""
+    def act(self, observations: ArrayLike, masks: ArrayLike) -> Any:
+        """Legal actions (N,) for observations (N, D) and masks (N, actions)."""
 
     def reseed(self, seed: int) -> None:  # noqa: B027
         """Restart this agent's random numbers, if it uses any."""
@@ -36,14 +53,19 @@ class Agent(ABC):
         """This agent, or a copy that knows these house rules if it was made for others."""
         return self
 
-    def __call__(self, observation: Mapping[str, ArrayLike]) -> int:
-        """The action for one PettingZoo observation."""
+    def __call__(self, observation: Mapping[str, ArrayLike], state: Any = None) -> Any:
+        """The action for one PettingZoo observation; with memory, `(action, next state)`."""
         if not isinstance(observation, Mapping):
             raise InputTypeError("Expected a PettingZoo observation, a dict. For arrays, call act.")
         row, mask = (np.asarray(observation[key])[None] for key in ("observation", "action_mask"))
         if not mask.any():
             raise InputError("This seat is not to act: its action mask is empty")
-        return int(self.act(row, mask)[0])
+        if not hasattr(self, "initial_state"):
+            return int(self.act(row, mask)[0])
+        if state is None:
+            raise InputError(f"{self.name} remembers: pass its state, at first initial_state()")
+        actions, states = self.act(row, mask, np.array(state)[None])  # type: ignore[call-arg]
+        return int(actions[0]), states[0]
 
     def __repr__(self) -> str:
         return f"<Blitz agent {self.name}>"
@@ -71,9 +93,19 @@ class UserAgent(Agent):
     def __init__(self, player: Any) -> None:
         self._player = player
         self.name = getattr(player, "name", type(player).__name__)
-        check_takes(f"{self.name}.act", player.act, "observations", "masks")
+        check_protocol(self.name, player)
 
-    def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
+    @property
+    def observes(self) -> str:  # type: ignore[override]
+        return str(getattr(self._player, "observes", Agent.observes))
+
+    @property
+    def initial_state(self) -> Callable[[], np.ndarray]:
+        return self._player.initial_state  # an AttributeError here says that it has no memory
+
+    def act(self, observations: ArrayLike, masks: ArrayLike, state: Any = None) -> Any:
+        if hasattr(self, "initial_state"):
+            return self._player.act(observations, masks, state)
         return np.asarray(self._player.act(observations, masks))
 
     def reseed(self, seed: int) -> None:
@@ -103,5 +135,5 @@ class FactoryAgent(UserAgent):
         player = self._factory(self._rules, seed)
         if not hasattr(player, "act"):
             raise InputError(f"{self.name} must return an object with `act`, not {player!r}")
-        check_takes(f"{self.name}'s act", player.act, "observations", "masks")
+        check_protocol(self.name, player)
         return player

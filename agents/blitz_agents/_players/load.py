@@ -12,7 +12,7 @@ from blitz_common import InputError, InputTypeError, checked_seed, unknown, user
 from blitz_env import Rules
 from blitz_env.internal import resolve_rules
 
-from .agent import Agent, FactoryAgent, UserAgent
+from .agent import Agent, FactoryAgent, UserAgent, check_protocol
 from .baselines import GREEDY_PLANS, THRESHOLD_PLANS, Random, Scripted
 from .champion import Champion
 from .policy import Network, read_policy
@@ -58,6 +58,7 @@ def load(
 
 def _make(agent: Any, rules: Rules, seed: int) -> Agent:
     if isinstance(agent, Agent):
+        check_protocol(agent.name, agent)
         return agent
     if hasattr(agent, "act") and not isinstance(agent, type):
         return UserAgent(agent)

@@ -23,10 +23,11 @@ _ROWS_AT_ONCE = 2048  # keeps the activations in cache
 
 
 class Network(Agent):
-    """An agent that feeds one view to a network of `_width` inputs."""
+    """An agent that feeds one view to a network of `width` inputs."""
 
-    _view: View
-    _width: int
+    def __init__(self, view: View, width: int) -> None:
+        self._view, self._width = view, width
+        self.observes = Agent.observes if view.from_cards else view.name
 
     def reseed(self, seed: int) -> None:
         self._rng = np.random.default_rng(derive_seed(seed, "policy"))
@@ -49,7 +50,7 @@ class Policy(Network):
     """An MLP from a view to one number an action.
 
     `layers` are (weight, bias) pairs with weights shaped (outputs, inputs), as in PyTorch. A
-    `compact` policy plays at any table, a `cards` one only at the size it was made for. One that
+    `compact` policy plays at any table, any other only at the size it was made for. One that
     is not `masked` chooses among all actions, and an illegal choice is replaced as the
     environments do. `normalize` is (mean, scale, clip), applied as `(x - mean) * scale` first.
     """
@@ -69,7 +70,9 @@ class Policy(Network):
     ) -> None:
         self.layers = [(_numbers(weight), _numbers(bias)) for weight, bias in layers]
         self.normalize = None if normalize is None else tuple(map(_numbers, normalize))
-        self._view = find_view(view)
+        if not self.layers or any(weight.ndim != 2 for weight, _ in self.layers):
+            raise InputError("A policy needs at least one layer, each with a matrix of weights")
+        super().__init__(find_view(view), self.layers[0][0].shape[1])
         self.view = self._view.full_name
         self.activation = one_of("activation", activation, _ACTIVATIONS)
         self.deterministic = one_of("deterministic", deterministic, (True, False))
@@ -80,9 +83,7 @@ class Policy(Network):
         self.reseed(checked_seed(seed))
 
     def _check_shapes(self, rules: Rules | None) -> Rules:
-        if not self.layers or any(weight.ndim != 2 for weight, _ in self.layers):
-            raise InputError("A policy needs at least one layer, each with a matrix of weights")
-        view, self._width = self._view, self.layers[0][0].shape[1]
+        view = self._view
         rules = rules or Rules(players=players_of(self._width, view))
         width = view.width(rules.players)
         if self.normalize and [part.shape for part in self.normalize] != [(width,), (width,), ()]:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
@@ -31,11 +32,11 @@ def from_sb3(
     deterministic: bool = True,
     seed: int | None = 0,
 ) -> Agent:
-    """An agent that picks the same moves as `model.predict`, on either view.
+    """An agent that picks the same moves as `model.predict`, on any view.
 
-    An `MlpPolicy` with ReLU or Tanh becomes a `Policy`, a frozen copy that plays without PyTorch.
-    `path` saves it, replacing any file there. Any other network is called for each move, and
-    cannot be saved. `vec_normalize` is the VecNormalize that it learnt under, by default the
+    An `MlpPolicy` with ReLU or Tanh becomes a `Policy`, which plays without PyTorch, and `path`
+    saves that, replacing any file there. Any other network, a recurrent one too, is copied and
+    called for each move. `vec_normalize` is the VecNormalize that it learnt under, by default the
     model's own, or False if it learnt from Blitz's observations as they are.
     """
     algorithms = require("stable_baselines3.common.base_class", "train")
@@ -146,12 +147,11 @@ def _as_agent(
     network: Any, normalize: _Normalize | None, rules: Rules | None, deterministic: bool, seed: int
 ) -> Agent:
     view, _ = _view_of(network)
-    if hasattr(network, "lstm_actor"):
-        raise InputError("A recurrent model cannot be an agent: agents keep nothing between calls")
     masked = "action_masks" in inspect.signature(network.predict).parameters
     plain = _plain_layers(network)
     if plain is None:
-        return CalledModel(network, masked, normalize, deterministic, seed)
+        kind = RecurrentModel if hasattr(network, "lstm_actor") else CalledModel
+        return kind(network, masked, normalize, deterministic, seed)
     layers, activation = plain
     return Policy(
         layers,
@@ -192,7 +192,7 @@ def _plain_layers(network: Any) -> tuple[list[tuple[np.ndarray, np.ndarray]], st
 
 
 class CalledModel(Network):
-    """A network that `Policy` cannot express, asked through its own `predict`."""
+    """A copy of a network that `Policy` cannot express, asked through its own `predict`."""
 
     def __init__(
         self,
@@ -202,29 +202,43 @@ class CalledModel(Network):
         deterministic: bool,
         seed: int,
     ) -> None:
-        self._view, self._width = _view_of(network)[0], network.observation_space.shape[0]
-        self._network, self._masked = network, masked
+        super().__init__(_view_of(network)[0], network.observation_space.shape[0])
+        # Pickled, since `deepcopy` refuses the tensors that training leaves in a network.
+        self._network, self._masked = cloudpickle.loads(cloudpickle.dumps(network)), masked
         self._normalize, self.deterministic = normalize, deterministic
         self.reseed(seed)
 
-    def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
-        inputs, allowed, card_actions, legal = self._inputs(observations, masks)
-        if not len(inputs):
-            return np.zeros(0, np.int64)
-        actions = card_actions[np.arange(len(inputs)), self._predict(inputs, allowed)]
-        replace_illegal(legal, actions)
-        return actions
+    def act(self, observations: ArrayLike, masks: ArrayLike) -> Any:
+        return self._predict(observations, masks, None)[0]
 
-    def _predict(self, inputs: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    def _predict(self, observations: ArrayLike, masks: ArrayLike, state: Any) -> tuple[Any, Any]:
         import torch
 
+        inputs, allowed, card_actions, legal = self._inputs(observations, masks)
+        if not len(inputs):
+            return np.zeros(0, np.int64), state
         if self._normalize:
             mean, scale, clip = self._normalize
             inputs = np.clip((inputs - mean) * scale, -clip, clip)
-        options = {"action_masks": masks} if self._masked else {}
+        options = {"action_masks": allowed} if self._masked else {}
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(self._rng.integers(np.iinfo(np.int64).max)))
-            actions, _ = self._network.predict(
-                inputs.astype(np.float32), deterministic=self.deterministic, **options
+            chosen, state = self._network.predict(
+                inputs.astype(np.float32), state, deterministic=self.deterministic, **options
             )
-        return actions.astype(np.int64)
+        actions = card_actions[np.arange(len(inputs)), chosen]
+        replace_illegal(legal, actions)
+        return actions, state
+
+
+class RecurrentModel(CalledModel):
+    """RecurrentPPO. A seat remembers its LSTM's hidden and cell states: (2, layers, size)."""
+
+    def initial_state(self) -> np.ndarray:
+        lstm = self._network.lstm_actor
+        return np.zeros((2, lstm.num_layers, lstm.hidden_size), np.float32)
+
+    def act(self, observations: ArrayLike, masks: ArrayLike, state: ArrayLike) -> Any:  # type: ignore[override]
+        by_layer = np.ascontiguousarray(np.moveaxis(np.asarray(state), 0, 2))
+        actions, after = self._predict(observations, masks, tuple(by_layer))
+        return actions, np.moveaxis(np.stack(after), 2, 0)

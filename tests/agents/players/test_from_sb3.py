@@ -5,7 +5,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from sb3_contrib import QRDQN, MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
@@ -160,9 +160,6 @@ def test_what_cannot_be_an_agent_is_refused():
         from_sb3("model.zip")
     with pytest.raises(ValueError, match="must be a VecNormalize"):
         from_sb3(make_model(PPO), vec_normalize="statistics.pkl")
-    recurrent = RecurrentPPO("MlpLstmPolicy", make_vec_env(), policy_kwargs={"lstm_hidden_size": 4})
-    with pytest.raises(ValueError, match="recurrent"):
-        from_sb3(recurrent)
 
 
 def test_a_reloaded_model_needs_its_statistics_again(tmp_path):

@@ -119,7 +119,8 @@ class _Reporter(BaseCallback):
         opponent = self._opponents[self._rng.integers(len(self._opponents))]
         if opponent is None:
             opponent = self._snapshots[self._rng.integers(len(self._snapshots))]
-        model.env.set_attr("opponents", opponent)
+        if opponent is not model.env.opponents:  # seating it again would wipe its memory
+            model.env.set_opponents(opponent)
         self._next_seating = model.num_timesteps + _DECISIONS_PER_OPPONENT * model.n_envs
 
     def report(self) -> None:

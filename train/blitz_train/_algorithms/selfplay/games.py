@@ -81,7 +81,7 @@ class VersusGames(TrainingGames):
         self.features, self.masks = self._one_seat.observe()
 
     def set_opponents(self, opponent: Any) -> None:
-        self._one_seat.opponents = Opponents(opponent, self.set.rules, 0)
+        self._one_seat.seat(Opponents(opponent, self.set.rules, 0))
 
     def reseed(self, seed: int) -> None:
         self._one_seat.opponents.reseed(seed)

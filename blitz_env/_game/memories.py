@@ -1,0 +1,67 @@
+"""What agents remember: a state for each seat of each game, until its match ends."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+_PARTS = ("held", "state")
+
+
+class Memories:
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._seats: dict[int, np.ndarray] = {}  # by game: whether a state is `held`, and that
+
+    def __bool__(self) -> bool:
+        return bool(self._seats)
+
+    def _column(self, seat: int, states: np.ndarray) -> np.ndarray:
+        """A seat's memories. Room for them is made on first use, in the form of `states`."""
+        if seat not in self._seats:
+            entry = np.dtype([("held", np.bool_), ("state", states.dtype, states.shape[1:])])
+            self._seats[seat] = np.zeros(self._count, entry)
+        return self._seats[seat]
+
+    def recall(self, rows: np.ndarray, seats: np.ndarray, initial: np.ndarray) -> np.ndarray:
+        """A state for one seat in each of `rows`: its own, or `initial` if it has none yet."""
+        states = np.repeat(initial[None], len(rows), axis=0)
+        for seat, column in self._seats.items():
+            if (held := (seats == seat) & column["held"][rows]).any():
+                states[held] = column["state"][rows[held]]
+        return states
+
+    def keep(self, rows: np.ndarray, seats: np.ndarray, states: np.ndarray) -> None:
+        for seat in np.unique(seats).tolist():
+            column, own = self._column(seat, states), seats == seat
+            column["held"][rows[own]], column["state"][rows[own]] = True, states[own]
+
+    def forget(self, rows: np.ndarray) -> None:
+        for column in self._seats.values():
+            column["held"][rows] = False
+
+    def clear(self) -> None:
+        """Make way for other agents, whose states may have another form."""
+        self._seats = {}
+
+    def take(self, rows: np.ndarray) -> "Memories":
+        taken = Memories(len(rows))
+        taken._seats = {seat: column[rows] for seat, column in self._seats.items()}
+        return taken
+
+    def put(self, rows: np.ndarray, source: "Memories") -> None:
+        self.forget(rows)
+        for seat, column in source._seats.items():
+            self._column(seat, column["state"])[rows] = column
+
+    def save(self) -> dict[str, np.ndarray]:
+        columns = self._seats.items()
+        return {f"memory.{seat}.{part}": each[part] for seat, each in columns for part in _PARTS}
+
+    def load(self, arrays: Mapping[str, Any], players: int) -> None:
+        self.clear()
+        for seat in range(players):
+            held, states = (arrays.get(f"memory.{seat}.{part}") for part in _PARTS)
+            if states is not None:
+                column = self._column(seat, states)
+                column["held"], column["state"] = held, states
