@@ -7,14 +7,17 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import loky
+import numpy as np
+
 import blitz_agents
+import blitz_env
 from speed import blitz_batch, rate
 
 SIZES = (1000, 3000, 10_000, 30_000, 100_000)
-THREAD_GAMES, REPEATS = 16_384, 7
+THREAD_GAMES, THREAD_STEPS, REPEATS = 65_536, 12, 7
 FIRST_STEP = "import blitz_env; b = blitz_env.BatchEnv(1024); b.reset(); b.step([0] * 1024)"
 
 
@@ -35,14 +38,28 @@ def sizes() -> None:
 
 
 def threads() -> None:
-    plays = [blitz_batch(THREAD_GAMES), blitz_batch(THREAD_GAMES)]
-    with ThreadPoolExecutor(2) as pool:
-        gains = [
-            sum(pool.map(rate, plays)) / pool.submit(rate, plays[0]).result()
-            for _ in range(REPEATS)
-        ]
-    middle, spread = statistics.median(gains), f"{min(gains):.2f} to {max(gains):.2f}"
-    print(f"Two batches of {THREAD_GAMES:,} on two threads: {middle:.2f}× one ({spread})")
+    cores = loky.cpu_count()
+    for view in ("cards", "compact"):
+        one, many = (
+            blitz_env.BatchEnv(THREAD_GAMES, seed=0, view=view, copy=False, threads=count)
+            for count in (1, cores)
+        )
+        gains = [_seconds_stepping(one) / _seconds_stepping(many) for _ in range(REPEATS)]
+        middle, spread = statistics.median(gains), f"{min(gains):.2f} to {max(gains):.2f}"
+        print(f"{THREAD_GAMES:,} games, {view}: {cores} threads make {middle:.2f}× one ({spread})")
+
+
+def _seconds_stepping(batch: blitz_env.BatchEnv) -> float:
+    """The median step. Choosing the moves is the caller's work, and is not counted."""
+    step, rng, times = batch.reset(), np.random.default_rng(0), []
+    for _ in range(THREAD_STEPS):
+        actions = ((1 + rng.random(step.action_mask.shape, np.float32)) * step.action_mask).argmax(
+            1
+        )
+        start = time.perf_counter()
+        step = batch.step(actions)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
 
 
 def start_up() -> None:

@@ -23,6 +23,7 @@ class BatchEnv:
 
     Any field of `Rules` can be given as a keyword. With `copy=False`, each step overwrites the
     arrays of the one before. With `record`, finished matches are appended to that file.
+    `threads` share the work of a step, and change nothing in its results.
     """
 
     def __init__(
@@ -37,11 +38,12 @@ class BatchEnv:
         illegal: str = "raise",
         copy: bool = True,
         record: PathLike | None = None,
+        threads: int = 1,
         **overrides: Any,
     ) -> None:
         options = Options.of(episode, reward, view, illegal)
         rules = resolve_rules(rules, overrides, BatchEnv)
-        self._set = GameSet(num_games, rules, options, seed, record)
+        self._set = GameSet(num_games, rules, options, seed, record, threads)
         self._copy = copy
         self._reused: Step | None = None
 
@@ -73,16 +75,19 @@ class BatchEnv:
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
         """Start a new match in every game. `options` rigs the first deal of them all."""
-        self._set.start(seed, Rig.of(options, self.rules.players))
-        return self.current()
+        with self._set.lock:
+            self._set.start(seed, Rig.of(options, self.rules.players))
+            return self.current()
 
     def current(self) -> Step:
         """The decisions now waiting, with no rewards or endings. Changes nothing."""
-        return self._set.current()
+        with self._set.lock:
+            return self._set.current()
 
     def step(self, actions: ArrayLike) -> Step:
         """Play one action in each game, for its seat to act."""
-        step = self._set.step(actions, self._reused)
+        with self._set.lock:
+            step = self._set.step(actions, self._reused)
         if not self._copy:
             self._reused = step
         return step
@@ -111,8 +116,9 @@ class BatchEnv:
 
     def restore(self, snapshot: Snapshot, games: ArrayLike | None = None) -> Step:
         """Put a snapshot back into all games, or into those given. One game fills many."""
-        self._set.restore(snapshot, games)
-        return self.current()
+        with self._set.lock:
+            self._set.restore(snapshot, games)
+            return self.current()
 
     def clone(self, games: ArrayLike | None = None) -> "BatchEnv":
         """A separate batch of copies of all games, or of those listed, repeats allowed."""

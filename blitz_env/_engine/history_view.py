@@ -8,7 +8,7 @@ from . import cards_view
 from .cards import DECK
 from .cards_view import SEAT_WIDTH, SHARED_WIDTH, Field, read_cards_view, spread_actions
 from .jit import inlined, jit, kernel
-from .moves import log_turn
+from .moves import log_turn, logged_turn
 from .rows import writer
 from .seats import clockwise
 from .state import TURNS_KEPT, Array, Game, Games
@@ -32,7 +32,7 @@ def _write(game: Game, seat: int, actions: int, out: Array, mask: Array) -> None
     for place in range(at, at + _EVENTS_WIDTH):
         out[place] = 0
     for number in range(max(game.turns_logged - TURNS_KEPT, 0), game.turns_logged):
-        turn = game.log[number % TURNS_KEPT]
+        turn = logged_turn(game, number)
         out[at + _SEAT] = clockwise(game, turn.seat, game.rules.players - seat)
         out[at + _MOVE] = 1 + turn.move
         out[at + _CARD] = 1 + turn.card

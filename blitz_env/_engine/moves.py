@@ -5,7 +5,7 @@ from .dealing import pop_stock, reshuffle
 from .jit import inlined, jit
 from .scoring import end_round
 from .seats import next_in
-from .state import DRAW, FIRST_DISCARD, KNOCK, NOBODY, TAKE, TURNS_KEPT, Ending, Game, Phase
+from .state import DRAW, FIRST_DISCARD, KNOCK, NOBODY, TAKE, TURNS_KEPT, Ending, Game, Phase, Turn
 
 FORCED_MOVE = 1 << DRAW
 
@@ -59,8 +59,14 @@ def _end_turn(game: Game) -> None:
 
 
 @jit
+def logged_turn(game: Game, number: int) -> Turn:
+    """The log fills from its end, so that a short round's turns share the game's cache lines."""
+    return game.log[TURNS_KEPT - 1 - number % TURNS_KEPT]
+
+
+@jit
 def log_turn(game: Game, seat: int, move: int, card: int) -> None:
-    entry = game.log[game.turns_logged % TURNS_KEPT]
+    entry = logged_turn(game, game.turns_logged)
     entry.seat, entry.move, entry.card = seat, move, card
     game.turns_logged += 1
 

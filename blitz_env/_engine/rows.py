@@ -7,11 +7,13 @@ from .bits import prefetch
 from .dealing import deal, deal_on, prepare_match
 from .jit import inlined, jit, kernel
 from .moves import legal_actions, play
-from .state import GAME, SEAT, Array, Game, Games, Phase
+from .state import GAME, SEAT, TURN, Array, Game, Games, Phase
 
 _CACHE_LINE, _LINES_AT_ONCE, _ROWS_AHEAD = 64, 5, 5
 _GAME_BYTES, _SEAT_BYTES = GAME.itemsize, SEAT.itemsize
-_TABLE_BYTES = GAME.fields["seats"][1]  # type: ignore[index]
+_FIELDS: Any = GAME.fields
+_FIRST_IN_USE = _FIELDS["rules"][1] - 4 * TURN.itemsize  # with a round's first turns
+_TABLE_BYTES = _FIELDS["seats"][1] - _FIRST_IN_USE
 
 
 @inlined
@@ -25,9 +27,9 @@ def _fetch(array: Array, start: int, size: int) -> None:
 
 @inlined
 def fetch_game_ahead(games: Games, row: int) -> None:
-    """Only the start of each record is in use, a pattern that processors do not foresee."""
+    """Only a part of each record is in use, a pattern that processors do not foresee."""
     used = _TABLE_BYTES + games[row].rules.players * _SEAT_BYTES
-    _fetch(games, (row + _ROWS_AHEAD) * _GAME_BYTES, used + _CACHE_LINE - 1)
+    _fetch(games, (row + _ROWS_AHEAD) * _GAME_BYTES + _FIRST_IN_USE, used + _CACHE_LINE - 1)
 
 
 @inlined

@@ -63,6 +63,7 @@ TURN = np.dtype([("seat", "i1"), ("move", "i1"), ("card", "i1")])  # all of it i
 
 GAME = np.dtype(
     [
+        ("log", TURN, (TURNS_KEPT,)),  # a ring of the latest turns
         ("rules", RULES),
         ("phase", "i1"),
         ("turn", "u1"),  # unsigned, so that indexing by it needs no test for negatives
@@ -82,12 +83,12 @@ GAME = np.dtype(
         ("round", "i8"),
         ("stock", "i1", (DECK,)),  # bottom first
         ("seats", SEAT, (MAX_PLAYERS,)),
-        ("log", TURN, (TURNS_KEPT,)),  # a ring of the latest turns
     ],
     align=True,
 )
 
 Game: TypeAlias = Any  # one GAME record
 Seat: TypeAlias = Any  # one SEAT record
+Turn: TypeAlias = Any  # one TURN record
 Games: TypeAlias = np.ndarray  # an array of GAME records
 Array: TypeAlias = np.ndarray

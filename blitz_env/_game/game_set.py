@@ -1,8 +1,10 @@
 """An array of games, and the only code that plays, deals on, restarts and records them."""
 
 import copy
+import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
@@ -18,6 +20,7 @@ from blitz_common import (
     derive_key,
     whole,
 )
+from blitz_common.threads import MAX_THREADS, share_rows
 
 from .._engine import kernels
 from .._engine.full_view import observe_state
@@ -49,8 +52,11 @@ class GameSet:
         options: Options | None = None,
         seed: int | None = None,
         record: PathLike | None = None,
+        threads: int = 1,
     ) -> None:
         count = whole("The number of games", count, 1)
+        self._threads = whole("threads", threads, 1, MAX_THREADS)
+        self.lock = threading.RLock()  # kernels release the GIL, so callers take turns by this
         self.rules, self.options = rules, options or Options.of()
         self.view, self.width = self.options.view, self.options.view.width(rules.players)
         self.check_fits(count)
@@ -63,7 +69,10 @@ class GameSet:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy does not record: its moves were never part of the match."""
-        return {**self.__dict__, "_recorder": None, "_legal": None}
+        return {**self.__dict__, "_recorder": None, "_legal": None, "lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, lock=threading.RLock())
 
     def check_fits(self, count: int, dtype: Any = None) -> None:
         row = self.width * np.dtype(dtype or self.view.dtype).itemsize
@@ -73,6 +82,10 @@ class GameSet:
     def require_started(self) -> None:
         if not self.started:
             raise CallOrderError("Call reset() first")
+
+    def _share(self, kernel: Callable[..., None], *arrays: np.ndarray) -> None:
+        """Run a kernel on arrays that have a row for each game. Games never touch each other."""
+        share_rows(lambda part: kernel(*[a[part] for a in arrays]), len(arrays[0]), self._threads)
 
     # Dealing
 
@@ -156,10 +169,9 @@ class GameSet:
         self.require_started()
         vetted, illegal = self.vet(self.rows, actions)
         step, legal = out or self._blank_step(), np.empty_like(vetted)
-        self.view.writer.step(
-            self.games, vetted, legal, step.observation, step.action_mask, step.seat,
-            step.rewards, step.terminated, step.round_over, step.done,
-        )  # fmt: skip
+        waiting = step.observation, step.action_mask, step.seat
+        results = step.rewards, step.terminated, step.round_over, step.done
+        self._share(self.view.writer.step, self.games, vetted, legal, *waiting, *results)
         step.illegal_action, self._legal = illegal, legal
         self.memories.forget(step.done)
         if self._recorder:
@@ -197,7 +209,7 @@ class GameSet:
         view = view or self.view
         observations = np.empty((len(rows), view.width(self.rules.players)), view.dtype)
         masks = np.empty((len(rows), view.actions.count), np.bool_)
-        view.writer.observe(self.games, rows, seats, observations, masks)
+        self._share(partial(view.writer.observe, self.games), rows, seats, observations, masks)
         return observations, masks
 
     def observe_one(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
@@ -241,7 +253,7 @@ class GameSet:
         given, view = whole_actions(actions, len(rows)), view or self.view
         vetted, illegal = given.copy(), np.zeros(len(rows), np.bool_)
         if view.actions.to_cards:
-            view.actions.to_cards(self.games, rows, vetted)
+            self._share(partial(view.actions.to_cards, self.games), rows, vetted)
         known = self._legal if rows is self.rows else None
         if known is not None and kernels.are_all_legal(vetted, known):
             return vetted, illegal
@@ -290,7 +302,8 @@ class GameSet:
 
     def snapshot(self, rows: Any = None, **extras: Any) -> Snapshot:
         picked = self._pick(rows)
-        games, memories = take_games(self.games, picked), self.memories.take(picked)
+        with self.lock:
+            games, memories = take_games(self.games, picked), self.memories.take(picked)
         return Snapshot(self.rules, self.options, games, memories, extras)
 
     def restore(self, snapshot: Snapshot, rows: Any = None) -> None:
@@ -309,9 +322,12 @@ class GameSet:
             self._recorder.abandon(picked)
 
     def clone(self, rows: Any = None) -> "GameSet":
-        twin, picked = copy.copy(self), self._pick(rows)
-        twin.games, twin.memories = take_games(self.games, picked), self.memories.take(picked)
-        twin.rows = np.arange(len(picked))
+        twin, frozen = copy.copy(self), self.snapshot(rows)
+        twin.games, twin.memories, twin.rows = (
+            frozen._games,
+            frozen._memories,
+            np.arange(len(frozen)),
+        )
         return twin
 
     def save(self) -> dict[str, np.ndarray]:

@@ -300,3 +300,27 @@ def test_a_batch_too_large_for_memory_is_refused_before_anything_is_allocated():
     ):
         with pytest.raises(MemoryError, match=r"1,000,000,000,000 games would need .* GB"):
             make(10**12)
+
+
+@pytest.mark.parametrize("view", ["cards", "compact"])
+def test_threads_change_nothing(view):
+    def games(threads):
+        batch = blitz_env.BatchEnv(1031, players=3, tokens=0, seed=0, view=view, threads=threads)
+        step, rng, seen = batch.reset(), np.random.default_rng(0), []
+        for _ in range(20):
+            step = batch.step(random_actions(step.action_mask, rng))
+            seen += [getattr(step, field.name).tobytes() for field in dataclasses.fields(step)]
+        return seen, batch.observe(1).tobytes(), batch.clone().state().tobytes()
+
+    assert games(1) == games(2) == games(7)
+
+
+def test_threads_that_step_one_batch_take_turns():
+    batch = blitz_env.BatchEnv(5000, seed=0, illegal="replace")
+    batch.reset()
+    twin, draws = batch.clone(), np.zeros(5000, int)
+    with pytest.warns(UserWarning, match="replaced"), ThreadPoolExecutor(3) as pool:
+        list(pool.map(batch.step, [draws] * 30))
+        for _ in range(30):
+            twin.step(draws)
+    assert np.array_equal(batch.state(), twin.state())
