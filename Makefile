@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: train test lint
+.PHONY: train test lint examples
 
 train: $(VENV)/train.installed
 	$(BIN)/blitz train $(ARGS)
@@ -15,6 +15,9 @@ lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+examples:
+	PYTHON=$(PYTHON) bash examples/run_isolated.sh $(ARGS)
 
 $(VENV)/%.installed: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)

@@ -3,9 +3,9 @@
 # ruff: noqa: F401, I001
 from .checks import check_takes, is_whole, nearest, one_of, printable, require, unknown, whole
 from .errors import CallOrderError, IllegalActionError, InputError, InputTypeError, UserError
-from .errors import naming_file, reworded
+from .errors import NotFiniteError, naming_file, reading, reworded
 from .files import PathLike, check_replaceable, check_version, open_text, user_path
-from .files import write_atomically
+from .files import claim_new, numbered, remove_partial_files, write_atomically
 from .memory import check_fits
 from .quantiles import Z, beta_quantile, t_quantile
 from .seeds import checked_seed, derive_key, derive_seed, derive_small_seed

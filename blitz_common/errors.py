@@ -31,6 +31,10 @@ class TooLargeError(InputError, MemoryError):
     """A request that needs more memory than there is."""
 
 
+class NotFiniteError(InputError):
+    """Weights that are infinite or not numbers."""
+
+
 class MissingExtraError(UserError, ImportError):
     """An optional dependency is not installed."""
 
@@ -63,6 +67,17 @@ def naming_file(path: str | os.PathLike[str]) -> Iterator[None]:
         yield
     except OSError as error:
         raise _file_error(error.errno, error.strerror or str(error), os.fspath(path)) from None
+
+
+@contextlib.contextmanager
+def reading(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Around code that only takes a stored file's content apart, which fails if that is damaged."""
+    try:
+        yield
+    except UserError:
+        raise
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged ({error!r})") from None
 
 
 @contextlib.contextmanager

@@ -3,8 +3,10 @@
 import codecs
 import contextlib
 import io
+import itertools
 import os
-from collections.abc import Iterator
+import secrets
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,10 +14,15 @@ from .errors import InputError, naming_file
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_PARTIAL = ".partial"
+
 
 def user_path(path: PathLike) -> Path:
     """With `~` as the home folder. An unknown `~name` stays as it is, as in a shell."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
+    expanded = Path(os.path.expanduser(path))  # noqa: PTH111
+    with naming_file(path):
+        expanded.exists()  # raises for a name that is too long, or in a folder that is closed
+    return expanded
 
 
 def check_replaceable(path: PathLike, overwrite: bool) -> None:
@@ -31,7 +38,7 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
     target = user_path(path)
     with naming_file(target):
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+        partial = target.with_name(f".{secrets.token_hex(8)}{_PARTIAL}")
         try:
             with partial.open("wb") as file:
                 file.write(content.encode() if isinstance(content, str) else content)
@@ -40,6 +47,28 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Clear away what a killed writer left. Nobody else may be writing in this folder."""
+    for file in folder.rglob(f".*{_PARTIAL}"):
+        file.unlink(missing_ok=True)
+
+
+def claim_new(path: Path, make: Callable[[Path], None]) -> Path:
+    """The first of NAME, NAME-2 and so on that `make` can create, also if others try at once."""
+    for candidate in numbered(path):
+        with naming_file(candidate):
+            candidate.parent.mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(FileExistsError):
+                make(candidate)
+                break
+    return candidate
+
+
+def numbered(path: Path) -> Iterator[Path]:
+    yield path
+    yield from (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
 
 
 @contextlib.contextmanager

@@ -16,6 +16,12 @@ def _available_bytes() -> int:
     for path in _CONTAINER_LIMITS:
         with contextlib.suppress(OSError, ValueError):
             limits.append(int(Path(path).read_text()))
+    with contextlib.suppress(AttributeError):  # psutil has `rlimit` only where `ulimit` binds
+        process = psutil.Process()
+        used = process.memory_info()
+        for kind, size in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                limits.append(max(limit - size, 0))
     return min(limits)
 
 

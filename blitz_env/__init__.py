@@ -18,7 +18,7 @@ from ._spec.observations import actions_from_compact, actions_to_compact, to_com
 from ._spec.rounds import Round
 from ._spec.rules import Rules
 from ._spec.views import layout, state_layout
-from .blitz_v0 import env, raw_env
+from .blitz_v0 import env, parallel_env, raw_env
 
 __all__ = [
     "BatchEnv",
@@ -42,6 +42,7 @@ __all__ = [
     "hand_value",
     "layout",
     "load_dataset",
+    "parallel_env",
     "parse_cards",
     "raw_env",
     "read_matches",
@@ -50,9 +51,14 @@ __all__ = [
     "to_compact",
 ]
 
-_gymnasium.register(
-    "Blitz-v0",
-    entry_point="blitz_env._adapters.gym:OneSeatEnv",
-    vector_entry_point="blitz_env._adapters.gym:OneSeatVectorEnv",
-)
+for _name, _defaults in (("Blitz-v0", {}), ("Blitz-v1", {"view": "compact", "episode": "round"})):
+    _gymnasium.register(
+        _name,
+        entry_point="blitz_env._gym:OneSeatEnv",
+        vector_entry_point="blitz_env._gym:OneSeatVectorEnv",
+        kwargs=_defaults,
+    )
 _pettingzoo.register("aec", "blitz_env/blitz-v0", entry_point="blitz_env.blitz_v0:env")
+_pettingzoo.register(
+    "parallel", "blitz_env/blitz-v0", entry_point="blitz_env.blitz_v0:parallel_env"
+)

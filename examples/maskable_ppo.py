@@ -4,7 +4,6 @@ import sys
 
 import torch
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.vec_env import VecMonitor
 
 import blitz_agents
 import blitz_train
@@ -15,7 +14,7 @@ torch.set_num_threads(1)  # more only slow a network this small
 env = blitz_train.make_vec_env(256, opponents="threshold", view="compact", reward="round")
 model = MaskablePPO(
     "MlpPolicy",
-    VecMonitor(env),
+    env,
     n_steps=16,
     batch_size=512,
     n_epochs=1,

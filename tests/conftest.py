@@ -10,6 +10,7 @@ import pytest
 # Set before Numba or a maths library is imported. Subprocesses inherit them.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # A shell's background jobs ignore Ctrl-C, and so would the programs that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -7,6 +7,7 @@ from ._players.load import load
 from ._players.policy import Policy
 from ._players.sb3 import from_sb3
 from ._players.search import Advice, Search
+from ._players.torch_modules import from_torch
 from ._terminal.play import play
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Tournament",
     "evaluate",
     "from_sb3",
+    "from_torch",
     "load",
     "play",
     "tournament",

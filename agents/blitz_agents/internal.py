@@ -5,7 +5,7 @@ from ._arena.evaluate import MAX_MATCHES
 from ._arena.heat_map import heat_map
 from ._arena.statistics import win_interval
 from ._arena.tournament import pairing_job, pairings
+from ._players.files import POLICY_FILES, file_at, read_network
 from ._players.load import SB3_PREFIX, import_function, policy_file_of
-from ._players.policy import read_policy
-from ._players.policy_file import POLICY_FILE, file_at
-from ._players.sb3 import MODEL_FILE
+from ._players.network import Network
+from ._players.sb3.archive import MODEL_FILE

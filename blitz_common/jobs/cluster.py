@@ -41,14 +41,19 @@ class RayRunner(Runner):
 
     def _start(self, job: Job) -> Any:
         packed, modules = pack(job)
-        return self._task.remote(packed, self._sources(frozenset(modules)), __version__)
+        if job.gpus > self._ray.cluster_resources().get("GPU", 0):
+            warnings.warn("The Ray cluster has no GPU yet. Jobs wait for one.", stacklevel=1)
+        task = self._task.options(num_gpus=job.gpus)
+        return task.remote(packed, self._sources(frozenset(modules)), __version__)
 
     def _next_to_end(self) -> tuple[Any, Outcome]:
         (ended,), _ = self._ray.wait(list(self._running))
         try:
             return ended, self._ray.get(ended)
         except self._ray.exceptions.WorkerCrashedError:
-            return ended, Outcome(error=f"Its process died, in each of {_RETRIES + 1} tries")
+            return ended, Outcome(
+                None, f"Its process died, in each of {_RETRIES + 1} tries", "", True
+            )
         except self._ray.exceptions.RayError as error:
             return ended, Outcome(None, f"Ray failed with {type(error).__name__}", str(error), True)
 

@@ -23,6 +23,7 @@ _INSIDE_JOB = "BLITZ_INSIDE_JOB"
 class Job:
     call: Callable[[], Any]
     modules: tuple[str, ...] = ()  # those that it will import by name
+    gpus: int = 0  # that a cluster must set aside for it
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Outcome:
     value: Any = None
     error: str | None = None
     details: str = ""  # the traceback, if there is one
-    unexpected: bool = False  # it raised, and not for a user's mistake
+    unexpected: bool = False  # it failed, and not for a user's mistake
 
 
 class Runner(ABC):

@@ -1,20 +1,22 @@
 """Jobs in worker processes on this machine. loky starts them without running a user's script."""
 
 import contextlib
+import multiprocessing
 import os
 import signal
 import sys
 import threading
-from concurrent.futures import Future, as_completed
+import time
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import Any
 
 import loky
-import psutil
 from loky.backend.context import LokyContext
 
 from .job import Job, Outcome, Runner, pack, perform
 
+_SECONDS_BETWEEN_CHECKS = 0.2
 _LIBRARIES = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "NUMBA_NUM")
 _ONE_THREAD = {f"{library}_THREADS": "1" for library in _LIBRARIES}
 
@@ -31,6 +33,14 @@ class _Worker(LokyContext):
         self.process = super().Process(**options)  # kept for its exit code
         return self.process
 
+    def end_children(self) -> None:
+        if sys.platform != "win32":
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+
+    def end(self) -> None:
+        self.pool.shutdown(kill_workers=True)
+
 
 class LocalRunner(Runner):
     shares_disk = True
@@ -42,28 +52,36 @@ class LocalRunner(Runner):
 
     def _start(self, job: Job) -> Future[Outcome]:
         worker = self._idle.pop() if self._idle else _Worker()
-        future = worker.pool.submit(_perform_here, pack(job)[0])
+        try:
+            future = worker.pool.submit(_perform_here, pack(job)[0])
+        except loky.BrokenProcessPool:  # it was killed while it had no job
+            worker.end()
+            return self._start(job)
         self._busy[future] = worker
         return future
 
     def _next_to_end(self) -> tuple[Future[Outcome], Outcome]:
-        future = next(as_completed(self._busy))
-        worker = self._busy.pop(future)
+        while not (ended := wait(self._busy, _SECONDS_BETWEEN_CHECKS, FIRST_COMPLETED).done):
+            for worker in self._busy.values():
+                if worker.process.exitcode is not None:
+                    worker.end_children()  # which hide its death by holding its pipes open
+        worker = self._busy.pop(future := ended.pop())
         if isinstance(future.exception(), loky.BrokenProcessPool):
-            worker.pool.shutdown()
+            worker.end()
             code = worker.process.exitcode
             cause = f"signal {-code}" if code < 0 else f"exit code {code}"
-            return future, Outcome(error=f"Its process died ({cause})")
+            return future, Outcome(error=f"Its process died ({cause})", unexpected=True)
         self._idle.append(worker)
         return future, future.result()
 
     def close(self) -> None:
         for worker in (*self._idle, *self._busy.values()):
-            worker.pool.shutdown(kill_workers=True)
+            worker.end()
 
 
 def _set_up(parent: int) -> None:
     os.dup2(2, 1)  # what a job prints stays out of the parent's results
+    multiprocessing.set_start_method(None, force=True)  # a job's own pools start as usual
     if sys.platform != "win32":
         os.setsid()  # Ctrl-C reaches the parent alone, which ends its workers
         threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
@@ -71,8 +89,8 @@ def _set_up(parent: int) -> None:
 
 def _end_with(parent: int) -> None:
     """A parent that is killed cannot end its workers, which would go on writing to its folder."""
-    with contextlib.suppress(psutil.NoSuchProcess):
-        psutil.Process(parent).wait()
+    while os.getppid() == parent:
+        time.sleep(_SECONDS_BETWEEN_CHECKS)
     os.killpg(0, signal.SIGKILL)
 
 

@@ -1,7 +1,6 @@
 """The PettingZoo environment."""
 
 import copy
-import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,11 +8,20 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from blitz_common import CallOrderError, InputError, PathLike, unknown
+from blitz_common import (
+    CallOrderError,
+    IllegalActionError,
+    InputError,
+    PathLike,
+    checked_seed,
+    one_of,
+    unknown,
+)
 
 from .._engine.kernels import REFUSED, ROUND_ENDED
-from .._engine.state import ACTIONS, GAME
+from .._engine.state import ACTIONS, DRAW, GAME
 from .._game.game_set import GameSet
+from .._game.opponents import Opponents
 from .._game.rig import Rig
 from .._game.values import Snapshot
 from .._render import RENDER_METADATA, Renderer
@@ -36,6 +44,8 @@ _TURN_TAKING = (
     "_rounds_before_move",
     "_results_waiting",
     "_paid",
+    "_playing",
+    "_stranded",
 )
 
 
@@ -44,6 +54,8 @@ class BlitzEnv(AECEnv):
 
     Any field of `Rules` can be given as a keyword. `render_seat` draws the table from that
     seat's eye, not from above. With `record`, finished matches are appended to that file.
+    `opponents` is a dict from seats to agents, and only the other seats are PettingZoo's agents.
+    With `keep_seats`, a player who goes out is terminated only when the whole episode ends.
     """
 
     metadata = {"name": "blitz_v0", "is_parallelizable": False, **RENDER_METADATA}  # noqa: RUF012
@@ -59,6 +71,8 @@ class BlitzEnv(AECEnv):
         render_mode: str | None = None,
         render_seat: int | None = None,
         record: PathLike | None = None,
+        opponents: Any = None,
+        keep_seats: bool = False,
         **overrides: Any,
     ) -> None:
         super().__init__()
@@ -66,11 +80,20 @@ class BlitzEnv(AECEnv):
         options = Options.of(episode, reward, view, illegal)
         self.render_mode = render_mode
         self._renderer = Renderer(rules, render_mode, render_seat)
+        self._opponents = (
+            None if opponents is None else Opponents(opponents, rules, checked_seed(None))
+        )
+        self._keep_seats = one_of("keep_seats", keep_seats, (True, False))
         self._set = GameSet(1, rules, options, record=record)
-        self._card_actions = options.view.actions is CARD_ACTIONS  # which need no vetting if legal
+        if self._opponents:
+            self._set.seat(self._opponents.names)
         self._replaces = options.illegal == "replace"
-        self.possible_agents = [f"player_{seat}" for seat in range(rules.players)]
-        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        # In the usual case a legal action can go straight to the engine, which refuses any other.
+        self._as_given = options.view.actions is CARD_ACTIONS and not (self._replaces or opponents)
+        self._names = [f"player_{seat}" for seat in range(rules.players)]
+        free = (seat for seat, opponent in enumerate(self._set.agents) if opponent is None)
+        self._seats = {self._names[seat]: seat for seat in free}
+        self.possible_agents = list(self._seats)
         self.action_spaces = {
             agent: spaces.Discrete(options.view.actions.count) for agent in self.possible_agents
         }
@@ -102,10 +125,12 @@ class BlitzEnv(AECEnv):
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start a match. `options` can rig its `deck`, `dealer` and `tokens`."""
-        rig = Rig.of(options, len(self.possible_agents))
-        scored = self._set.deal_first(seed, rig)
-        lives = rig.lives if rig and rig.lives else itertools.repeat(1)
-        self.agents = list(itertools.compress(self.possible_agents, lives))
+        rig = Rig.of(options, self.rules.players)
+        playing = self.possible_agents
+        if rig and rig.lives and not (playing := [a for a in playing if rig.lives[self._seats[a]]]):
+            raise InputError("tokens must leave a seat in that is no opponent's")
+        self._playing = set(playing)  # those whose episode has not been seen to end
+        self.agents = list(self.possible_agents if self._keep_seats else playing)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
@@ -113,9 +138,17 @@ class BlitzEnv(AECEnv):
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
         self._shown, self._rounds_before_move, self._paid = [], 0, False
-        self._results_waiting = bool(len(scored))
-        self._set.deal_on(scored, self._keep_showdown)
-        self.agent_selection = self.possible_agents[self._set.games["turn"].item()]
+        with self._set.lock:
+            self._set.start(seed, rig, self._keep_showdown)
+            if self._opponents:
+                if seed is not None:
+                    self._opponents.reseed(int(seed))
+                self._opponents.play_on(self._set, self._set.rows, self._keep_showdown)
+        self._results_waiting = bool(self._shown)
+        turn = self._names[self._set.games["turn"].item()]
+        # The turn stays with an opponent only if all learners are done. One gets the forced move.
+        self._stranded = turn not in self._seats
+        self.agent_selection = playing[0] if self._stranded else turn
         if self.render_mode == "human":
             self.render()
 
@@ -125,8 +158,10 @@ class BlitzEnv(AECEnv):
             self._set.require_started()
             raise InputError(unknown("agent", agent, self.possible_agents))
         observation, mask = self._set.observe_one(seat)
-        if self.terminations.get(agent, True):
+        if agent not in self._playing:
             mask.fill(0)
+        elif self._stranded:
+            mask[DRAW] = agent == self.agent_selection
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -141,49 +176,90 @@ class BlitzEnv(AECEnv):
         return super().agent_iter(max_iter)
 
     def step(self, action: Any) -> None:
-        if not self.agents:
-            self._refuse_idle_call()
-        agent = self.agent_selection
-        if self.terminations[agent]:
-            self._was_dead_step(action)
-            return
-        number = action if type(action) is int else whole_action(action)
-        if number is None or not 0 <= number < ACTIONS:
-            self._set.refuse(0, action if number is None else number, self._set.view)
-        seat, replaced = self._set.play_one(number) if self._card_actions else REFUSED, False
-        if seat == REFUSED:
-            vetted, illegal = self._set.vet(self._set.rows, [number])
-            seat, replaced = self._set.play_one(int(vetted[0])), bool(illegal[0])
-        if self._replaces:
-            self.infos[agent] = {"illegal_action": replaced}
-        self._rounds_before_move = len(self._shown)
-        self._cumulative_rewards[agent] = 0.0
-        if self._paid:
-            self.rewards, self._paid = dict.fromkeys(self.agents, 0.0), False
-        if seat == ROUND_ENDED:
-            self._set.deal_on(self._set.rows, self._keep_showdown)
-        if seat == ROUND_ENDED or self._results_waiting:
-            self._settle()
-        else:
-            self.agent_selection = self.possible_agents[seat]
+        with self._set.lock:
+            if not (self.agents and self._set.started):
+                self._refuse_idle_call()
+            agent = self.agent_selection
+            if self.terminations[agent] or self.truncations[agent]:
+                self._remove(action)
+                return
+            number = action if type(action) is int else whole_action(action)
+            seat = REFUSED
+            if self._as_given and number is not None and 0 <= number < ACTIONS:
+                seat = self._set.play_one(number)
+            if seat == REFUSED:
+                seat = self._vet_and_play(agent, action)
+            self._rounds_before_move = len(self._shown)
+            self._cumulative_rewards[agent] = 0.0
+            if self._paid:
+                self.rewards, self._paid = dict.fromkeys(self.agents, 0.0), False
+            if seat == ROUND_ENDED or self._results_waiting or self._opponents:
+                self._settle(seat == ROUND_ENDED)
+            else:
+                self._select(seat)
         if self.render_mode == "human":
             self.render()
+
+    def _vet_and_play(self, agent: str, action: Any) -> int:
+        games, number = self._set, whole_action(action)
+        in_space = number is not None and 0 <= number < games.view.actions.count
+        if self._stranded:
+            seat, replaced = REFUSED, number != DRAW
+            if replaced and not (in_space and self._replaces):
+                raise IllegalActionError(
+                    f"Action {action!r} is not legal. Only 0, the forced move, is."
+                )
+        elif in_space:
+            vetted, illegal = games.vet(games.rows, [number])
+            seat, replaced = games.play_one(int(vetted[0])), bool(illegal[0])
+        else:
+            games.refuse(0, action if number is None else number, games.view)
+        if self._replaces:
+            self.infos[agent] = {"illegal_action": replaced}
+        return seat
 
     def _keep_showdown(self, rows: np.ndarray) -> None:
         self._shown.append(self._set.games.tobytes())
 
-    def _settle(self) -> None:
-        seat, rewards, ended = self._set.pay_one()
-        for agent, reward, terminated in zip(self.possible_agents, rewards, ended, strict=True):
+    def _settle(self, round_ended: bool) -> None:
+        games = self._set
+        if round_ended:
+            games.deal_on(games.rows, self._keep_showdown)
+        if self._opponents:
+            self._opponents.play_on(games, games.rows, self._keep_showdown)
+        seat, rewards, ended = games.pay_one()
+        for agent, reward, finished in zip(self._names, rewards, ended, strict=True):
             if agent in self.rewards:
                 self.rewards[agent] = reward
                 self._cumulative_rewards[agent] += reward
-                self.terminations[agent] = terminated
+                if finished:
+                    self._playing.discard(agent)
+                    self.terminations[agent] = not self._keep_seats
         self._paid, self._results_waiting = True, False
-        self.agent_selection = self.possible_agents[seat]
+        if self._playing:
+            self._select(seat)
+        else:
+            self.terminations = dict.fromkeys(self.agents, True)
+            self.agent_selection = (
+                self._names[seat] if self._names[seat] in self.agents else self.agents[0]
+            )
+            games.finish(games.rows)
         self._deads_step_first()
-        if all(self.terminations.values()):
-            self._set.finish(self._set.rows)
+
+    def _select(self, seat: int) -> None:
+        self.agent_selection = self._names[seat]
+        if self.agent_selection not in self.truncations:
+            self._truncate_all()
+
+    def _remove(self, action: Any) -> None:
+        self._was_dead_step(action)
+        if self.agents and self.agent_selection not in self.truncations:
+            self._truncate_all()
+
+    def _truncate_all(self) -> None:
+        """A wrapper has truncated the seat to act, and the game cannot go on without it."""
+        self.truncations = dict.fromkeys(self.agents, True)
+        self.agent_selection, self._skip_agent_selection = self.agents[0], None
 
     def _refuse_idle_call(self) -> None:
         self._set.require_started()
@@ -196,18 +272,26 @@ class BlitzEnv(AECEnv):
     def snapshot(self) -> Snapshot:
         """Freeze the game, to `restore` here or in a `BatchEnv`."""
         self._set.require_started()
-        return self._set.snapshot(turn_taking=_copy_turn_taking(self.__dict__))
+        extras = {"seats": self._seats, "opponents": self._opponents}
+        return self._set.snapshot(turn_taking=_copy_turn_taking(self.__dict__), **extras)
 
     def restore(self, snapshot: Snapshot) -> None:
         if isinstance(snapshot, Snapshot) and "turn_taking" not in snapshot._extras:
             raise InputError("Only its own kind of environment, or a BatchEnv, takes this snapshot")
-        self._set.restore(snapshot)
+        if isinstance(snapshot, Snapshot) and snapshot._extras["seats"] != self._seats:
+            raise InputError(
+                "The snapshot was taken under other rules, or with opponents in other seats"
+            )
+        if self._opponents:
+            self._opponents = self._opponents.restore(snapshot, self._set)
+        else:
+            self._set.restore(snapshot)
         self.__dict__.update(_copy_turn_taking(snapshot._extras["turn_taking"]))
 
     def clone(self) -> "BlitzEnv":
         """A copy that plays on alike, and apart. It shares only the spaces."""
         twin = copy.copy(self)
-        twin._set = self._set.clone()
+        twin._set, twin._opponents = self._set.clone(), copy.deepcopy(self._opponents)
         twin.__dict__.update(_copy_turn_taking(self.__dict__))
         return twin
 

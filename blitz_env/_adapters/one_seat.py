@@ -1,12 +1,12 @@
 """What the Gymnasium and Stable-Baselines3 environments share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from blitz_common import PathLike, checked_seed
+from blitz_common import PathLike, checked_seed, derive_seed
 
 from .._game.game_set import GameSet
 from .._game.one_seat import OneSeatGames
@@ -67,6 +67,23 @@ class OneSeatAdapter:
         self._core.start(seed, Rig.of(options, self.rules.players))
         if seed is not None:
             self._seed = int(seed)
+
+    def _start_each(
+        self, seeds: Sequence[int | None], options: Sequence[Any], rows: Sequence[int]
+    ) -> None:
+        """Restart these games. One that is given a seed plays as a single environment would."""
+        rigs = [Rig.of(each, self.rules.players) for each in options]
+        known = [seed if seed is None else checked_seed(seed) for seed in seeds]
+        if not self._set.started:
+            self._start(None, None)
+        if len(rows) == len(self._set.rows) and None not in known:
+            self._core.opponents.reseed(derive_seed(0, *map(str, known)))
+        picked = np.array(rows)
+        for row, seed in zip(picked[:, None], known, strict=True):
+            if seed is not None:
+                self._set.rekey(row, seed, np.zeros_like(row))
+        for rig in dict.fromkeys(rigs):
+            self._core.restart(picked[[each == rig for each in rigs]], rig)
 
     def _render(self, row: int) -> Any:
         self._set.require_started()

@@ -1,16 +1,18 @@
 """Records as arrays for offline learning."""
 
+import re
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from blitz_common import InputError, PathLike, check_fits
 
+from .._engine.state import MAX_PLAYERS
 from .._game.playback import Playback
-from .._records.lines import naming_line, read_lines
-from .._records.transcript import Transcript, from_fields
+from .._records.lines import naming_line
 from .._spec.options import Options
 from .._spec.views import View
+from .matches import Match, read_matches
 
 _BYTES_BESIDE_OBSERVATION = 128  # a row's mask and numbers, generously
 
@@ -32,41 +34,55 @@ class Dataset:
         return len(self.actions)
 
 
-def load_dataset(path: PathLike, view: str = "cards", reward: str | None = None) -> Dataset:
-    """Every decision in a record file. `view` and `reward` are as in the environments."""
-    wanted = Options.of(reward=reward, view=view).view
-    transcripts = _read_transcripts(path, wanted)
-    sizes = [_decisions(transcript) for transcript in transcripts.values()]
-    width = wanted.width(next(iter(transcripts.values())).rules.players)
-    dataset, start = _allocate(sum(sizes), wanted, width), 0
-    for index, (line, transcript) in enumerate(transcripts.items()):
-        rows = slice(start, start + sizes[index])
-        part = Dataset(*(getattr(dataset, field.name)[rows] for field in fields(Dataset)))
-        with naming_line(path, line):
-            _fill(part, Playback(transcript, reward, view))
+def load_dataset(
+    path: PathLike, view: str = "cards", reward: str | None = None, *, agent: str | None = None
+) -> Dataset:
+    """Every decision in a record file, or with `agent` those of the seats that have that name.
+
+    `view` and `reward` are as in the environments.
+    """
+    wanted, matches = Options.of(reward=reward, view=view).view, read_matches(path)
+    width = _width(path, matches, wanted)
+    seats = [_seats_of(match, agent) for match in matches]
+    if not any(seats):
+        named = sorted({name for match in matches for name in match.agents if name})
+        raise InputError(f"No seat in {path} has the agent {agent!r}. It names: {named or 'none'}")
+    dataset, start = _allocate(sum(map(_decisions, matches)), wanted, width), 0
+    for index, match in enumerate(matches):
+        part = _rows(dataset, slice(start, start := start + _decisions(match)))
+        with naming_line(path, match.line):
+            _fill(part, Playback(match, reward, view))
         part.matches[:] = index
-        start = rows.stop
-    return dataset
+    if agent is None:
+        return dataset
+    sat = np.array([[seat in own for seat in range(MAX_PLAYERS)] for own in seats])
+    return _rows(dataset, sat[dataset.matches, dataset.seats])
 
 
-def _read_transcripts(path: PathLike, view: View) -> dict[int, Transcript]:
-    transcripts = {}
-    for line, stored in read_lines(path):
-        with naming_line(path, line):
-            transcripts[line] = from_fields(stored)
-    if not transcripts:
+def _rows(dataset: Dataset, rows: slice | np.ndarray) -> Dataset:
+    return Dataset(*(getattr(dataset, field.name)[rows] for field in fields(Dataset)))
+
+
+def _seats_of(match: Match, agent: str | None) -> list[int]:
+    """A built-in agent's bare name stands for any version of it."""
+    names = [(name, re.sub(r"-v\d+$", "", name or "")) for name in match.agents]
+    return [seat for seat, both in enumerate(names) if agent is None or agent in both]
+
+
+def _width(path: PathLike, matches: list[Match], view: View) -> int:
+    if not matches:
         raise InputError(f"{path} holds no match")
-    tables = sorted({transcript.rules.players for transcript in transcripts.values()})
+    tables = sorted({match.rules.players for match in matches})
     if len(set(map(view.width, tables))) > 1:
         raise InputError(
             f"{path} mixes tables of {', '.join(map(str, tables))} players, whose {view.name!r} "
             "views differ in width. Use view='compact', or a file for each table size."
         )
-    return transcripts
+    return view.width(tables[0])
 
 
-def _decisions(transcript: Transcript) -> int:
-    return sum(len(deal.actions) for deal in transcript.deals)
+def _decisions(match: Match) -> int:
+    return sum(len(deal.actions) for deal in match.deals)
 
 
 def _allocate(count: int, view: View, width: int) -> Dataset:

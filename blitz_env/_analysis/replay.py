@@ -27,7 +27,7 @@ def _find_match(path: PathLike, number: int) -> tuple[Match, int]:
             found = stored
     if not found:
         if count:
-            whole("match", number, 1, count)
+            whole("--match", number, 1, count)
         raise InputError(f"{path} holds no match")
     return checked_match(path, *found), count
 
@@ -44,10 +44,10 @@ class Replay:
         self._match, count = _find_match(path, match)
         players = self._match.rules.players
         self._title = f"Match {match:,} of {count:,}, {players} players"
-        self._eye = None if seat is None else whole("seat", seat, 0, players - 1)
+        self._eye = None if seat is None else whole("--seat", seat, 0, players - 1)
         self._rounds = range(len(self._match.deals))
         if round is not None:
-            self._rounds = range(whole("round", round, 1, len(self._rounds)) - 1, round)
+            self._rounds = range(whole("--round", round, 1, len(self._rounds)) - 1, round)
         self._names = seat_names(players)
 
     def print(self) -> None:

@@ -1,1 +1,1 @@
-"""The game as Numba functions over NumPy record arrays. It imports no other Blitz code."""
+"""The game as Numba functions over NumPy record arrays. It uses nothing else of the game."""

@@ -60,35 +60,35 @@ gather_actions = gatherer(ACTIONS)
 
 
 @jit
-def _start(field: tuple[int, int], players: int) -> int:
+def field_start(field: tuple[int, int], players: int) -> int:
     return field[0] + field[1] * players
 
 
 @jit
 def _write_seat(game: Game, index: int, place: int, out: Array) -> None:
     players, seat, playing = game.rules.players, game.seats[index], is_in(game, index)
-    out[_start(AT.tokens, players) + place] = max(seat.lives - 1, 0)
-    out[_start(AT.in_play, players) + place] = playing
-    out[_start(AT.dealer, players) + place] = playing & (index == game.dealer)
-    out[_start(AT.to_act, players) + place] = (index == game.turn) & (game.phase != Phase.OVER)
-    out[_start(AT.knocker, players) + place] = playing & (index == game.knocker)
-    spread_cards(out, _start(AT.known, players) + DECK * place, seat.known * playing)
-    spread_cards(out, _start(AT.discarded, players) + DECK * place, seat.discarded * playing)
-    spread_cards(out, _start(AT.passed, players) + DECK * place, seat.passed * playing)
+    out[field_start(AT.tokens, players) + place] = max(seat.lives - 1, 0)
+    out[field_start(AT.in_play, players) + place] = playing
+    out[field_start(AT.dealer, players) + place] = playing & (index == game.dealer)
+    out[field_start(AT.to_act, players) + place] = (index == game.turn) & (game.phase != Phase.OVER)
+    out[field_start(AT.knocker, players) + place] = playing & (index == game.knocker)
+    spread_cards(out, field_start(AT.known, players) + DECK * place, seat.known * playing)
+    spread_cards(out, field_start(AT.discarded, players) + DECK * place, seat.discarded * playing)
+    spread_cards(out, field_start(AT.passed, players) + DECK * place, seat.passed * playing)
 
 
 @inlined
 def write_cards_view(game: Game, seat: int, out: Array) -> None:
     players, playing = game.rules.players, is_in(game, seat)
-    spread_cards(out, _start(AT.hand, players), game.seats[seat].hand * playing)
-    spread_cards(out, _start(AT.discard_top, players), only(game.top))
-    spread_cards(out, _start(AT.taken, players), only(game.taken))
-    spread_cards(out, _start(AT.buried, players), game.buried)
-    spread_cards(out, _start(AT.reshuffled, players), game.reshuffled)
+    spread_cards(out, field_start(AT.hand, players), game.seats[seat].hand * playing)
+    spread_cards(out, field_start(AT.discard_top, players), only(game.top))
+    spread_cards(out, field_start(AT.taken, players), only(game.taken))
+    spread_cards(out, field_start(AT.buried, players), game.buried)
+    spread_cards(out, field_start(AT.reshuffled, players), game.reshuffled)
     for phase in range(PHASES):
-        out[_start(AT.phase, players) + phase] = game.phase == phase
-    out[_start(AT.stock_size, players)] = game.stock_size
-    out[_start(AT.lap, players)] = game.seats[seat].turns * playing
+        out[field_start(AT.phase, players) + phase] = game.phase == phase
+    out[field_start(AT.stock_size, players)] = game.stock_size
+    out[field_start(AT.lap, players)] = game.seats[seat].turns * playing
     for place in range(players):
         _write_seat(game, clockwise(game, seat, place), place, out)
 
@@ -111,18 +111,18 @@ def _read_card(row: Array, start: int) -> int:
 @jit
 def _read_seat(row: Array, place: int, game: Game) -> None:
     players, seat = game.rules.players, game.seats[place]
-    playing = row[_start(AT.in_play, players) + place] != 0
-    seat.lives = (row[_start(AT.tokens, players) + place] + 1) * playing
-    seat.hand = seat.known = gather_cards(row, _start(AT.known, players) + DECK * place)
-    seat.discarded = gather_cards(row, _start(AT.discarded, players) + DECK * place)
-    seat.passed = gather_cards(row, _start(AT.passed, players) + DECK * place)
+    playing = row[field_start(AT.in_play, players) + place] != 0
+    seat.lives = (row[field_start(AT.tokens, players) + place] + 1) * playing
+    seat.hand = seat.known = gather_cards(row, field_start(AT.known, players) + DECK * place)
+    seat.discarded = gather_cards(row, field_start(AT.discarded, players) + DECK * place)
+    seat.passed = gather_cards(row, field_start(AT.passed, players) + DECK * place)
     seat.turns = seat.loss = seat.reward = 0
     seat.finished = False
-    if row[_start(AT.dealer, players) + place]:
+    if row[field_start(AT.dealer, players) + place]:
         game.dealer = place
-    if row[_start(AT.to_act, players) + place]:
+    if row[field_start(AT.to_act, players) + place]:
         game.turn = place
-    if row[_start(AT.knocker, players) + place]:
+    if row[field_start(AT.knocker, players) + place]:
         game.knocker = place
 
 
@@ -148,18 +148,18 @@ def read_cards_view(row: Array, game: Game) -> None:
     game.knocker = NOBODY
     for place in range(players):
         _read_seat(row, place, game)
-    game.seats[0].hand = gather_cards(row, _start(AT.hand, players))
-    game.top = _read_card(row, _start(AT.discard_top, players))
-    game.taken = _read_card(row, _start(AT.taken, players))
-    game.buried = gather_cards(row, _start(AT.buried, players))
-    game.reshuffled = gather_cards(row, _start(AT.reshuffled, players))
+    game.seats[0].hand = gather_cards(row, field_start(AT.hand, players))
+    game.top = _read_card(row, field_start(AT.discard_top, players))
+    game.taken = _read_card(row, field_start(AT.taken, players))
+    game.buried = gather_cards(row, field_start(AT.buried, players))
+    game.reshuffled = gather_cards(row, field_start(AT.reshuffled, players))
     game.phase = Phase.CHOOSE
     for phase in range(PHASES):
-        if row[_start(AT.phase, players) + phase]:
+        if row[field_start(AT.phase, players) + phase]:
             game.phase = phase
-    game.stock_size = row[_start(AT.stock_size, players)]
+    game.stock_size = row[field_start(AT.stock_size, players)]
     game.round_over = False
-    _infer_turns(game, row[_start(AT.lap, players)])
+    _infer_turns(game, row[field_start(AT.lap, players)])
 
 
 @kernel

@@ -2,20 +2,24 @@
 
 Numba only notices edits to a cached function's own file, so a kernel would keep the old code of
 whatever it calls. Here each version of the sources gets a cache folder of its own instead.
+This file uses Numba's internals, so `pyproject.toml` bounds its version.
 """
 
+import contextlib
 import functools
 import hashlib
 import os
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 from numba.core import config, event
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
+
+from blitz_common import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,7 +27,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 _KERNEL_OPTIONS: dict[str, Any] = _OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
 _ENGINE = Path(__file__).parent
-_kernel_folders: dict[Any, Path] = {}
+_CONFIG: Any = config
+# Numba's switches that change the code, and that its own cache does not tell apart.
+_CODE_SWITCHES = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
+_kernels: set[Any] = set()
 
 
 def jit(function: Function) -> Function:
@@ -42,33 +49,54 @@ def kernel(function: Function) -> Function:
     Call it with one set of argument types only. Two processes that cache different signatures
     of one function at the same moment can be handed each other's code.
     """
-    folder = Path(function.__code__.co_filename).parent
-    cache = _cache_folder(folder)
-    settings: Any = config
-    users_cache = settings.CACHE_DIR
-    settings.CACHE_DIR = cache or users_cache
+    if _CONFIG.DISABLE_JIT:
+        return cast(Function, _refuse_uncompiled)
+    compiled: Any = numba.njit(function, **_KERNEL_OPTIONS)
+    folder = _cache_folder(Path(function.__code__.co_filename).parent)
+    users_cache, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, folder
     try:
-        compiled = numba.njit(function, cache=bool(cache), **_KERNEL_OPTIONS)
+        # Numba falls back on folders of its own, where edits to a callee would go unnoticed.
+        with contextlib.suppress(OSError, RuntimeError):
+            if folder and (cache := _ForgivingCache(function)).cache_path.startswith(folder):
+                compiled._cache = cache
     finally:
-        settings.CACHE_DIR = users_cache
-    _kernel_folders[compiled] = folder
+        _CONFIG.CACHE_DIR = users_cache
+    _kernels.add(compiled)
     return cast(Function, compiled)
+
+
+def _refuse_uncompiled(*arguments: Any) -> NoReturn:
+    raise InputError("Blitz's engine only runs compiled. Unset NUMBA_DISABLE_JIT.")
+
+
+class _ForgivingCache(FunctionCache):
+    """A cache only saves time, so one that is damaged or full must cost no more than that."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling can raise anything
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 @functools.cache
 def _cache_folder(sources: Path) -> str | None:
-    """A writable folder for the kernels in `sources`, or None where there is none."""
-    digest = hashlib.sha256(f"{numba.__version__} {getattr(config, 'BOUNDSCHECK', 0)}".encode())
+    """The folder for the kernels in `sources`, or None where the user has no home."""
+    switches = [numba.__version__, *(getattr(_CONFIG, name) for name in _CODE_SWITCHES)]
+    digest = hashlib.sha256(repr(switches).encode())
     for path in sorted({*_ENGINE.glob("*.py"), *sources.glob("*.py")}):
         digest.update(path.read_bytes())
-    base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
     try:
-        folder = Path(base or Path.home() / ".cache") / "blitz-env" / digest.hexdigest()[:16]
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except (OSError, RuntimeError):
+        base = _CONFIG.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    except RuntimeError:
         return None
-    return str(folder)
+    return str(Path(base, "blitz-env", digest.hexdigest()[:16]))
 
 
 class _CompileNotice(event.Listener):
@@ -77,11 +105,11 @@ class _CompileNotice(event.Listener):
     said = False
 
     def on_start(self, started: Any) -> None:
-        folder = _kernel_folders.get(started.data["dispatcher"])
-        if folder is None or self.said:
+        compiled = started.data["dispatcher"]
+        if compiled not in _kernels or self.said:
             return
         self.said = True
-        if _cache_folder(folder):
+        if compiled.stats.cache_path:
             outlook = "This takes some seconds, on first use only."
         else:
             outlook = "Set NUMBA_CACHE_DIR to a writable folder to do this only once."

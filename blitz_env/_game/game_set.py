@@ -3,7 +3,7 @@
 import copy
 import threading
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial
 from typing import Any, NoReturn, TypeAlias
 
@@ -61,11 +61,12 @@ class GameSet:
         self.view, self.width = self.options.view, self.options.view.width(rules.players)
         self.check_fits(count)
         self.games, self.rows = blank_games(count, rules, self.options), np.arange(count)
-        self.memories = Memories(count)  # of the agents that `ask` is given
         self.key(checked_seed(seed))
         self.started = self._warned = False
         self._legal: np.ndarray | None = None  # as the last `step` left it, which saves a pass
         self._recorder = None if record is None else Recorder(record, GameSet(1, rules, options))
+        self.memories = Memories(count)  # of the agents that `ask` is given
+        self.seat([None] * rules.players)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy does not record: its moves were never part of the match."""
@@ -78,6 +79,17 @@ class GameSet:
         row = self.width * np.dtype(dtype or self.view.dtype).itemsize
         # Callers hold one step's observations while the next are written.
         check_fits(f"{count:,} games", count * (GAME.itemsize + 2 * row + _BOOKKEEPING_BYTES))
+
+    def seat(self, agents: Sequence[str | None], staying: Container[int] = ()) -> None:
+        """Name the agent in each seat, None for the caller's. Only those `staying` remember."""
+        self.agents = list(agents)
+        self.memories.keep_only(staying)
+        if self._recorder:
+            self._recorder.name(self.agents)
+
+    def halt(self) -> None:
+        """The games cannot go on, and need a new start."""
+        self.started = False
 
     def require_started(self) -> None:
         if not self.started:
@@ -100,9 +112,18 @@ class GameSet:
         """Start a match in every game: a seed's first, or without one the next."""
         self.deal_on(self.deal_first(seed, rig), watch)
 
-    def restart(self, rows: np.ndarray, watch: Watcher | None = None) -> None:
+    def rekey(self, rows: np.ndarray, seed: int, streams: np.ndarray) -> None:
+        """Have these games' next `restart` be this seed's first match."""
+        games = take_games(self.games, rows)
+        kernels.key_games(games, derive_key(checked_seed(seed), "deals"), streams)
+        games["match"] = -1
+        put_games(self.games, rows, games)
+
+    def restart(
+        self, rows: np.ndarray, watch: Watcher | None = None, rig: Rig | None = None
+    ) -> None:
         """Start the next match in these games."""
-        self.deal_on(self._deal_match(rows, 1, None), watch)
+        self.deal_on(self._deal_match(rows, 1, rig), watch)
 
     def deal_first(self, seed: int | None = None, rig: Rig | None = None) -> np.ndarray:
         """`start`, up to the first deal. Returns the rows whose round ended as it was dealt."""
@@ -115,7 +136,8 @@ class GameSet:
         kernels.prepare_matches(self.games, rows, matches_on)
         self.memories.forget(rows)
         if rig:
-            rig.apply(self.games)
+            rig.apply(rigged := take_games(self.games, rows))
+            put_games(self.games, rows, rigged)
         if self._recorder:
             self._recorder.begin(self.games, rows, rig)
         return self.deal(rows)

@@ -1,6 +1,6 @@
 """What agents remember: a state for each seat of each game, until its match ends."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import numpy as np
@@ -40,9 +40,9 @@ class Memories:
         for column in self._seats.values():
             column["held"][rows] = False
 
-    def clear(self) -> None:
+    def keep_only(self, seats: Container[int]) -> None:
         """Make way for other agents, whose states may have another form."""
-        self._seats = {}
+        self._seats = {seat: column for seat, column in self._seats.items() if seat in seats}
 
     def take(self, rows: np.ndarray) -> "Memories":
         taken = Memories(len(rows))
@@ -51,6 +51,8 @@ class Memories:
 
     def put(self, rows: np.ndarray, source: "Memories") -> None:
         self.forget(rows)
+        if len(rows) == self._count:
+            self.keep_only(())
         for seat, column in source._seats.items():
             self._column(seat, column["state"])[rows] = column
 
@@ -59,7 +61,7 @@ class Memories:
         return {f"memory.{seat}.{part}": each[part] for seat, each in columns for part in _PARTS}
 
     def load(self, arrays: Mapping[str, Any], players: int) -> None:
-        self.clear()
+        self._seats = {}
         for seat in range(players):
             held, states = (arrays.get(f"memory.{seat}.{part}") for part in _PARTS)
             if states is not None:

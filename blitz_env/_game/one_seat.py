@@ -26,6 +26,7 @@ class OneSeatGames:
 
     def __init__(self, games: GameSet, opponents: Opponents, rendered: bool = False) -> None:
         self.set, self.opponents = games, opponents
+        self.seat(opponents)
         self.showdowns: dict[int, list[Game]] = {}  # by row, of the rounds that have just ended
         self._watch = self._keep_showdowns if rendered else None
 
@@ -34,33 +35,40 @@ class OneSeatGames:
         return self.set.games["seats"]["finished"][:, 0]
 
     def seat(self, opponents: Opponents) -> None:
-        """Other opponents, who remember nothing of the match so far."""
+        """Other opponents, from their next move on."""
+        if [seat for seat, name in enumerate(opponents.names) if name is None] != [0]:
+            raise InputError("Opponents must fill every seat but 0, which is the learner's")
+        opponents.replace(self.opponents, self.set)
         self.opponents = opponents
-        self.set.memories.clear()
 
     def start(self, seed: int | None, rig: Rig | None = None) -> None:
-        if rig and rig.lives and not rig.lives[0]:
-            raise InputError("Seat 0 is the learner's, so it cannot start out of the match")
-        self.showdowns.clear()
-        self.set.start(seed, rig, self._watch)
-        if seed is not None:
-            self.opponents.reseed(int(seed))
-        self._play_opponents(self.set.rows)
+        with self.set.lock:
+            self.showdowns.clear()
+            self.set.start(seed, _with_the_learner_in(rig), self._watch)
+            if seed is not None:
+                self.opponents.reseed(int(seed))
+            self.opponents.play_on(self.set, self.set.rows, self._watch)
 
-    def restart(self, rows: np.ndarray) -> None:
+    def restart(self, rows: np.ndarray, rig: Rig | None = None) -> None:
         """Start the next match in these games."""
-        self.showdowns = {row: kept for row, kept in self.showdowns.items() if row not in rows}
-        self.set.restart(rows, self._watch)
-        self._play_opponents(rows)
+        with self.set.lock:
+            self.showdowns = {row: kept for row, kept in self.showdowns.items() if row not in rows}
+            self.set.restart(rows, self._watch, _with_the_learner_in(rig))
+            self.opponents.play_on(self.set, rows, self._watch)
 
     def step(self, actions: Any, ignored: np.ndarray | None = None) -> SeatStep:
         """Play the learner's actions, and on to its next turns.
 
         Games marked `ignored` have already reported their end, and take any action.
         """
-        games = self.set
+        with self.set.lock:
+            return self._step(self.set, actions, ignored)
+
+    def _step(self, games: GameSet, actions: Any, ignored: np.ndarray | None) -> SeatStep:
         games.require_started()
         chosen, over = whole_actions(actions, len(games.rows)), self._finished.copy()
+        if ignored is not None:
+            over |= ignored
         live = games.rows[~over]
         illegal = self._vet_forced_moves(chosen, over, ignored)
         vetted, illegal[live] = games.vet(live, chosen[live])
@@ -68,7 +76,7 @@ class OneSeatGames:
             games.warn_of_replacement()
         self.showdowns.clear()
         games.play(live, vetted, self._watch)
-        self._play_opponents(live)
+        self.opponents.play_on(games, live, self._watch)
         terminated = self._finished.copy() if ignored is None else self._finished & ~ignored
         games.finish(games.rows[terminated])
         rewards, round_over = games.pay()
@@ -107,14 +115,11 @@ class OneSeatGames:
         for row, game in zip(rows.tolist(), take_games(self.set.games, rows), strict=True):
             self.showdowns.setdefault(row, []).append(game)
 
-    def _play_opponents(self, rows: np.ndarray) -> None:
-        turn, finished = self.set.games["turn"], self._finished
-        try:
-            while len(rows := rows[(turn[rows] != 0) & ~finished[rows]]):
-                self.set.play(rows, self.opponents.moves(self.set, rows), self._watch)
-        except BaseException:
-            self.set.started = False  # or the learner's next action would be an opponent's
-            raise
+
+def _with_the_learner_in(rig: Rig | None) -> Rig | None:
+    if rig and rig.lives and not rig.lives[0]:
+        raise InputError("Seat 0 is the learner's, so it cannot start out of the match")
+    return rig
 
 
 def _only_the_forced_move(action: Any, row: int) -> IllegalActionError:

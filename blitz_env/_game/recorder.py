@@ -28,6 +28,7 @@ class _Notes:
     match: int
     rig: Rig | None
     actions: bytearray = field(default_factory=bytearray)
+    agents: list[str | None] = field(default_factory=list)
 
 
 class Recorder:
@@ -37,13 +38,21 @@ class Recorder:
         open_for_records(path)
         self._path, self._replayer = user_path(path).absolute(), replayer
         self._notes: dict[int, _Notes] = {}
+        self._agents: list[str | None] = [None] * replayer.rules.players
+
+    def name(self, agents: list[str | None]) -> None:
+        """These play from now on. A seat that changes hands in mid-match has nobody's name."""
+        for notes in self._notes.values():
+            pairs = zip(notes.agents, agents, strict=True)
+            notes.agents = [old if old == new else None for old, new in pairs]
+        self._agents = agents
 
     def begin(self, games: np.ndarray, rows: np.ndarray, rig: Rig | None = None) -> None:
         """A match starts in these rows. Unless it is rigged, it may be dealt already."""
         keys, matches = games["key"][rows].tolist(), games["match"][rows].tolist()
         for row, key, match in zip(rows.tolist(), keys, matches, strict=True):
             own_rig = rig and dataclasses.replace(rig, dealer=int(games["dealer"][row]))
-            self._notes[row] = _Notes(key, match, own_rig)
+            self._notes[row] = _Notes(key, match, own_rig, agents=self._agents)
 
     def note(self, rows: np.ndarray, actions: np.ndarray) -> None:
         """Legal card actions were played, one a row. A forced move may be among them."""
@@ -70,7 +79,9 @@ class Recorder:
         dealer, seats = int(game["dealer"]), game["seats"][: games.rules.players]
         tokens = [left - 1 if left else None for left in (seats["lives"] + seats["loss"]).tolist()]
         deals = list(_play_again(games, iter(notes.actions), ended))
-        return Transcript(games.rules, games.options.episode, dealer, tokens, deals)
+        return Transcript(
+            games.rules, games.options.episode, dealer, tokens, deals, agents=notes.agents
+        )
 
 
 def _play_again(games: "GameSet", actions: Iterator[int], ended: bool) -> Iterator[Deal]:

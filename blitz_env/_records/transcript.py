@@ -38,6 +38,7 @@ class Transcript:
     dealer: int
     tokens: list[int | None]  # at the start, by seat; None for a seat already out
     deals: list[Deal]
+    agents: list[str | None] = dataclasses.field(default_factory=list, kw_only=True)  # by seat
 
 
 def to_line(transcript: Transcript) -> str:
@@ -56,6 +57,7 @@ def to_line(transcript: Transcript) -> str:
         "episode": transcript.episode,
         "dealer": transcript.dealer,
         "tokens": transcript.tokens,
+        "agents": transcript.agents or [None] * transcript.rules.players,
         "rounds": rounds,
     }
     return json.dumps(fields, separators=(",", ":")) + "\n"
@@ -81,7 +83,11 @@ def from_fields(fields: dict[str, Any]) -> Transcript:
         with reworded(f"round {number}: "):
             deals.append(_read_deal(stored))
     episode = one_of("episode", fields["episode"], ("match", "round"))
-    return Transcript(rules, episode, dealer, fields["tokens"], deals)
+    agents = fields.get("agents", [None] * rules.players)
+    names = isinstance(agents, list) and all(isinstance(name, str | None) for name in agents)
+    if not names or len(agents) != rules.players:
+        raise InputError(f"agents must list a name or null for each of {rules.players} seats")
+    return Transcript(rules, episode, dealer, fields["tokens"], deals, agents=agents)
 
 
 def _check_fields(what: str, fields: Any, names: tuple[str, ...]) -> None:

@@ -1,5 +1,6 @@
 """Observations, masks and actions as users hand them in: checked, and converted between views."""
 
+import functools
 import operator
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from blitz_common import IllegalActionError, InputError
 
+from .._engine.screening import ALL_FINE, first_impossible, first_misfit
 from .._engine.state import ACTIONS, NO_ACTION
 from .._engine.suit_order import COMPACT_ACTIONS, list_card_actions
 from .options import Options, blank_games
@@ -34,24 +36,40 @@ def for_kernels(values: ArrayLike, dtype: Any) -> np.ndarray:
     return array if array.flags.writeable else array.copy()
 
 
-def as_rows(observations: ArrayLike, view: View = CARDS) -> np.ndarray:
-    """A batch of observations as the kernels take it, without any fields after this view's."""
+def _as_bytes(observations: ArrayLike, view: View) -> tuple[np.ndarray, int]:
+    """A batch of observations as the kernels take it, and its table size."""
     rows = np.asarray(observations)
-    if rows.ndim != 2:
-        raise InputError(f"Expected observations of shape (N, D), not {rows.shape}")
-    rows = rows[:, : view.width(players_of(rows.shape[1], view))]
+    if rows.ndim != 2 or rows.dtype.kind not in "biuf":
+        raise InputError(f"Expected numbers of shape (N, D), not {rows.dtype} of {rows.shape}")
+    players = players_of(rows.shape[1], view)
     with np.errstate(invalid="ignore"):
         narrow = for_kernels(rows, view.dtype)
     if rows.dtype != view.dtype and not np.array_equal(narrow, rows):
         raise InputError(f"The {view.name!r} view holds small whole numbers. Has it been scaled?")
-    return narrow
+    return narrow, players
 
 
-def as_masks(masks: ArrayLike, count: int) -> np.ndarray:
-    rows = for_kernels(masks, np.bool_)
-    if rows.shape != (count, ACTIONS):
-        raise InputError(f"Expected masks of shape {(count, ACTIONS)}, not {rows.shape}")
-    return rows
+@functools.cache
+def _highs(players: int) -> np.ndarray:
+    return CARDS.space(players).high
+
+
+def as_rows(observations: ArrayLike, view: View = CARDS) -> np.ndarray:
+    """Observations that a game can give, without any fields after this view's."""
+    rows, players = _as_bytes(observations, view)
+    if (row := first_impossible(rows, _highs(players), scratch_games(rows))) != ALL_FINE:
+        raise InputError(f"Observation {row} is no position of Blitz. `describe` may say why.")
+    return for_kernels(rows[:, : view.width(players)], view.dtype)
+
+
+def as_masks(masks: ArrayLike, observations: ArrayLike) -> np.ndarray:
+    """Masks of card actions, each of which the seat behind its observation can have."""
+    (rows, players), legal = _as_bytes(observations, CARDS), for_kernels(masks, np.bool_)
+    if legal.shape != (len(rows), ACTIONS):
+        raise InputError(f"Expected masks of shape {(len(rows), ACTIONS)}, not {legal.shape}")
+    if (row := first_misfit(rows, legal, players)) != ALL_FINE:
+        raise InputError(f"Mask {row} does not fit its observation. Is one of them another seat's?")
+    return legal
 
 
 def whole_action(action: Any) -> int | None:
@@ -93,7 +111,7 @@ class Converted(NamedTuple):
 def convert(observations: ArrayLike, masks: ArrayLike, view: View) -> Converted:
     """Observations in `view`: from `cards` ones if it is worked out from those, else as given."""
     rows = as_rows(observations, CARDS if view.from_cards else view)
-    legal = as_masks(masks, len(rows))
+    legal = as_masks(masks, rows)
     if not view.from_cards:
         return Converted(rows, legal, np.broadcast_to(np.arange(ACTIONS), legal.shape), legal)
     features = np.empty((len(rows), view.width(players_of(rows.shape[1]))), view.dtype)

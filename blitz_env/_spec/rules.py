@@ -65,11 +65,13 @@ RULE_NAMES = tuple(field.name for field in dataclasses.fields(Rules))
 
 
 def resolve_rules(
-    rules: Rules | None,
+    rules: Rules | Mapping[str, Any] | None,
     overrides: dict[str, Any] | None = None,
     caller: Callable[..., Any] | None = None,
 ) -> Rules:
     """`overrides` are the spare keywords of `caller`, whose own ones help to explain a mistake."""
+    if isinstance(rules, Mapping):  # as in a Gymnasium spec that has been JSON
+        rules = Rules.from_dict(rules)
     if not isinstance(rules, Rules | None):
         raise InputTypeError(f"rules must be a blitz_env.Rules, not {rules!r}")
     for name in overrides or {}:

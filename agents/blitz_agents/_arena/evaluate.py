@@ -99,6 +99,7 @@ def evaluate(
 
 def _play(games: GameSet, player: Agent, opponents: Opponents) -> np.ndarray:
     tallies = np.zeros(len(games.rows), TALLY)
+    games.seat([str(player.name), *opponents.names[1:]])
 
     def tally(rows: np.ndarray) -> None:
         tally_rounds(games.games, rows, tallies)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from blitz_common import InputError, InputTypeError, check_takes, one_of
 from blitz_env import Rules
-from blitz_env.internal import VIEWS
+from blitz_env.internal import VIEWS, find_view, players_of
 
 
 def check_protocol(name: str, player: Any) -> None:
@@ -60,6 +60,8 @@ class Agent(ABC):
         row, mask = (np.asarray(observation[key])[None] for key in ("observation", "action_mask"))
         if not mask.any():
             raise InputError("This seat is not to act: its action mask is empty")
+        if self.observes != Agent.observes:
+            players_of(row.shape[1], find_view(self.observes))  # refuses another view
         if not hasattr(self, "initial_state"):
             return int(self.act(row, mask)[0])
         if state is None:

@@ -33,7 +33,7 @@ class Random(Agent):
         self._key, self._picks = derive_key(seed, "random"), 0
 
     def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
-        legal = as_masks(masks, np.shape(observations)[0])
+        legal = as_masks(masks, observations)
         actions = np.empty(len(legal), np.int64)
         scripted.pick_at_random(legal, self._key, self._picks, actions)
         self._picks += len(legal)
@@ -50,5 +50,5 @@ class Scripted(RuleFollower):
         rows = as_rows(observations)
         actions = np.empty(len(rows), np.int64)
         scratch = scratch_games(rows, 1, self.rules)
-        scripted.follow_plans(rows, as_masks(masks, len(rows)), scratch, self._plans, actions)
+        scripted.follow_plans(rows, as_masks(masks, rows), scratch, self._plans, actions)
         return actions

@@ -63,7 +63,7 @@ class Champion(RuleFollower):
     def _delegate(
         self, method: str, rows: np.ndarray, masks: ArrayLike, out: np.ndarray
     ) -> np.ndarray:
-        legal = as_masks(masks, len(rows))
+        legal = as_masks(masks, rows)
         in_play = layout(players=players_of(rows.shape[1]))["in_play"]
         chosen = self._choose(rows[:, in_play].sum(1))
         for index in np.unique(chosen):

@@ -4,6 +4,7 @@ import copy
 import importlib
 import os
 import re
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,8 @@ from blitz_env.internal import resolve_rules
 from .agent import Agent, FactoryAgent, UserAgent, check_protocol
 from .baselines import GREEDY_PLANS, THRESHOLD_PLANS, Random, Scripted
 from .champion import Champion
-from .policy import Network, read_policy
-from .policy_file import file_at
+from .files import file_at, read_network
+from .network import Network
 from .sb3 import load_zip
 from .search import Search
 
@@ -41,7 +42,7 @@ def load(
 ) -> Agent:
     """An agent for these rules.
 
-    `agent` is an object with `act`, a built-in name, a policy file or its run folder,
+    `agent` is an object with `act`, a built-in name, a policy or ONNX file or its run folder,
     `sb3:model.zip` or `my_module:factory`. Only the last two run code from outside.
     `deterministic` decides whether a trained policy plays its likeliest move or samples.
     """
@@ -63,13 +64,15 @@ def _make(agent: Any, rules: Rules, seed: int) -> Agent:
     if hasattr(agent, "act") and not isinstance(agent, type):
         return UserAgent(agent)
     if isinstance(agent, os.PathLike):
-        return read_policy(user_path(agent), seed)
+        return read_network(user_path(agent), seed)
     if not isinstance(agent, str):
-        hint = " For a Stable-Baselines3 model, call from_sb3." if hasattr(agent, "predict") else ""
+        ways = {"predict": "from_sb3", "forward": "from_torch"}
+        hint = "".join(f" Pass it to {way}." for name, way in ways.items() if hasattr(agent, name))
         raise InputTypeError(
             f"An agent is a name, a path or an object with `act`, not {agent!r}.{hint}"
         )
     if (name := _built_in_name(agent)) in _BUILT_IN:
+        _warn_of_hidden(agent, "the built-in agent", file_at(Path(agent)), f"write ./{agent}")
         return _BUILT_IN[name](rules, seed)
     if agent.lower().startswith(SB3_PREFIX):
         made = load_zip(user_path(agent[len(SB3_PREFIX) :]), seed)
@@ -84,11 +87,16 @@ def _make(agent: Any, rules: Rules, seed: int) -> Agent:
             "from its folder or with that on PYTHONPATH."
         )
     if agent and (path.exists() or path.suffix or len(path.parts) > 1):
-        return read_policy(path, seed)
+        return read_network(path, seed)
     raise InputError(
-        f"{unknown('agent', agent, _BUILT_IN)} An agent can also be a policy file, a run folder, "
-        "sb3:model.zip or my_module:factory."
+        f"{unknown('agent', agent, _BUILT_IN)} An agent can also be a policy or ONNX file, "
+        "a run folder, sb3:model.zip or my_module:factory."
     )
+
+
+def _warn_of_hidden(name: str, meaning: str, hidden: Path, remedy: str) -> None:
+    if hidden.is_file():
+        warnings.warn(f"{name} means {meaning}, not ./{hidden}. For that, {remedy}.", stacklevel=1)
 
 
 def _built_in_name(agent: str) -> str:
@@ -111,8 +119,14 @@ def import_function(spec: str) -> Callable[..., Any]:
         found = importlib.import_module(module)
     except ImportError as error:
         hint = " Leave out the '.py'." if module.endswith(".py") else ""
-        raise InputError(f"Cannot import {spec}: {error}.{hint}") from error
+        absent = isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(
+            f"{error.name}."
+        )
+        kind = InputError if absent else ValueError  # a failure inside it keeps its traceback
+        raise kind(f"Cannot import {spec}: {error}.{hint}") from error
+    where, local = getattr(found, "__file__", None) or "built in", Path(f"{module}.py")
+    if local.resolve() != Path(where).resolve():
+        _warn_of_hidden(module, f"the module that is {where}", local, "rename the file")
     if not callable(function := getattr(found, name, None)):
-        where = getattr(found, "__file__", None) or "built in"
         raise InputError(f"Cannot import {spec}: {module} has no function {name!r} ({where})")
     return function

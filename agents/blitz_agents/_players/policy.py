@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blitz_common import InputError, PathLike, checked_seed, derive_seed, one_of, reworded
+from blitz_common import InputError, NotFiniteError, PathLike, checked_seed, one_of, reworded
 from blitz_env import Rules
-from blitz_env.internal import Converted, View, convert, find_view, players_of
-from blitz_env.internal.engine import ACTIONS, replace_illegal
+from blitz_env.internal import Converted, find_view, players_of
 
 from . import policy_file
-from .agent import Agent
+from .network import ScoringNetwork
 
 _ACTIVATIONS = {
     "relu": lambda values: np.maximum(values, 0, out=values),
@@ -22,38 +21,15 @@ _ACTIVATIONS = {
 _ROWS_AT_ONCE = 2048  # keeps the activations in cache
 
 
-class Network(Agent):
-    """An agent that feeds one view to a network of `width` inputs."""
-
-    def __init__(self, view: View, width: int) -> None:
-        self._view, self._width = view, width
-        self.observes = Agent.observes if view.from_cards else view.name
-
-    def reseed(self, seed: int) -> None:
-        self._rng = np.random.default_rng(derive_seed(seed, "policy"))
-
-    def _inputs(self, observations: ArrayLike, masks: ArrayLike) -> Converted:
-        seen = convert(observations, masks, self._view)
-        if seen.observations.shape[1] != self._width:
-            self._check_table(players_of(seen.observations.shape[1]))
-        return seen
-
-    def _check_table(self, players: int) -> None:
-        if self._view.width(players) != self._width:
-            raise InputError(
-                f"{self.name} reads the {self._view.name} view of {players_of(self._width)} "
-                f"players, so it cannot play at a table of {players}"
-            )
-
-
-class Policy(Network):
+class Policy(ScoringNetwork):
     """An MLP from a view to one number an action.
 
     `layers` are (weight, bias) pairs with weights shaped (outputs, inputs), as in PyTorch. A
-    `compact` policy plays at any table, any other only at the size it was made for. One that
-    is not `masked` chooses among all actions, and an illegal choice is replaced as the
-    environments do. `normalize` is (mean, scale, clip), applied as `(x - mean) * scale` first.
+    `compact` policy plays at any table, any other only at the size it was made for. `normalize` is
+    (mean, scale, clip), applied as `(x - mean) * scale` first.
     """
+
+    suffix = ".safetensors"
 
     def __init__(
         self,
@@ -67,6 +43,7 @@ class Policy(Network):
         normalize: tuple[ArrayLike, ArrayLike, ArrayLike] | None = None,
         settings: Mapping[str, Any] | None = None,
         seed: int | None = None,
+        epsilon: float | None = None,
     ) -> None:
         self.layers = [(_numbers(weight), _numbers(bias)) for weight, bias in layers]
         self.normalize = None if normalize is None else tuple(map(_numbers, normalize))
@@ -75,8 +52,7 @@ class Policy(Network):
         super().__init__(find_view(view), self.layers[0][0].shape[1])
         self.view = self._view.full_name
         self.activation = one_of("activation", activation, _ACTIVATIONS)
-        self.deterministic = one_of("deterministic", deterministic, (True, False))
-        self.masked = one_of("masked", masked, (True, False))
+        self._choose_by(deterministic, masked, epsilon)
         self.settings = dict(settings or {})
         self.name = "policy"
         self.rules = self._check_shapes(rules)
@@ -103,43 +79,12 @@ class Policy(Network):
         """Write a policy file, replacing any file at `path`."""
         policy_file.write(self, path)
 
-    def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
-        logits, card_actions, legal = self._consider(observations, masks)
-        if not self.deterministic:
-            logits = logits + self._rng.gumbel(size=logits.shape)
-        actions = card_actions[np.arange(len(logits)), logits.argmax(1)]
-        if not self.masked:
-            replace_illegal(legal, actions)
-        return actions
-
-    def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
-        """The chance (N, 55) of each `cards` action when sampling. Illegal ones have none."""
-        logits, card_actions, legal = self._consider(observations, masks)
-        chances = np.zeros((len(logits), ACTIONS))
-        rows = np.flatnonzero(legal.any(1))
-        logits, legal = logits[rows].astype(np.float64), legal[rows]
-        weights = np.exp(logits - logits.max(1, keepdims=True))
-        weights /= weights.sum(1, keepdims=True)
-        for choice in range(weights.shape[1]):
-            actions = card_actions[rows, choice]
-            replace_illegal(legal, actions)
-            chances[rows, actions] += weights[:, choice]
-        return chances
-
-    def _consider(
-        self, observations: ArrayLike, masks: ArrayLike
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The network's outputs, the card action behind each, and the `cards` masks."""
-        inputs, allowed, card_actions, legal = self._inputs(observations, masks)
-        logits = np.empty(allowed.shape, np.float32)
-        for start in range(0, len(inputs), _ROWS_AT_ONCE):
+    def _scores(self, seen: Converted) -> np.ndarray:
+        scores = np.empty(seen.masks.shape, np.float32)
+        for start in range(0, len(scores), _ROWS_AT_ONCE):
             chunk = slice(start, start + _ROWS_AT_ONCE)
-            logits[chunk] = self._forward(inputs[chunk].astype(np.float32, copy=False))
-        # Finite, so that no overflow can lift a masked action over a legal one.
-        np.nan_to_num(logits, copy=False)
-        if self.masked:
-            logits[~allowed] = -np.inf
-        return logits, card_actions, legal
+            scores[chunk] = self._forward(seen.observations[chunk].astype(np.float32, copy=False))
+        return scores
 
     def _forward(self, values: np.ndarray) -> np.ndarray:
         if self.normalize:
@@ -153,19 +98,14 @@ class Policy(Network):
         return values
 
 
-def read_policy(path: Path, seed: int = 0) -> Policy:
-    file = policy_file.file_at(path)
-    if not file.is_file():
-        raise InputError(f"There is no policy file at {file}")
+def read_policy(file: Path, seed: int = 0) -> Policy:
     arguments = policy_file.read(file)
-    with reworded(f"{file} is a damaged policy file: "):
-        policy = Policy(**arguments, seed=seed)
-    policy.name = str(path)
-    return policy
+    with reworded(f"{file} is a policy file that is damaged, or from a newer Blitz: "):
+        return Policy(**arguments, seed=seed)
 
 
 def _numbers(values: ArrayLike) -> np.ndarray:
     numbers = np.asarray(values).astype(np.float32, order="C")
     if not np.isfinite(numbers).all():
-        raise InputError("A policy's weights must be finite numbers")
+        raise NotFiniteError("A policy's weights must be finite numbers")
     return numbers

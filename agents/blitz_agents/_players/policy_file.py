@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from blitz_common import InputError, PathLike, reworded
+from blitz_common import InputError, PathLike, reading, reworded
 from blitz_common.tensors import read_tensors, write_tensors
 from blitz_env import Rules
 from blitz_env.internal import VIEWS
@@ -14,15 +14,8 @@ from blitz_env.internal import VIEWS
 if TYPE_CHECKING:
     from .policy import Policy
 
-POLICY_FILE = "policy.safetensors"
 _VERSION = 1
 _NORMALIZERS = ("input.mean", "input.scale", "input.clip")
-_MAX_BYTES = 2**30
-
-
-def file_at(path: Path) -> Path:
-    """A run folder stands for its policy file."""
-    return path / POLICY_FILE if path.is_dir() else path
 
 
 def write(policy: "Policy", path: PathLike) -> None:
@@ -31,6 +24,7 @@ def write(policy: "Policy", path: PathLike) -> None:
         tensors |= {f"layers.{index}.weight": weight, f"layers.{index}.bias": bias}
     sizes = [policy.layers[0][0].shape[1], *(len(bias) for _, bias in policy.layers)]
     network = {"sizes": sizes, "activation": policy.activation, "masked": policy.masked}
+    network["epsilon"] = policy.epsilon
     write_tensors(
         path,
         tensors,
@@ -46,8 +40,6 @@ def write(policy: "Policy", path: PathLike) -> None:
 
 def read(path: Path) -> dict[str, Any]:
     """The arguments of `Policy` that a file holds."""
-    if path.stat().st_size > _MAX_BYTES:
-        raise InputError(f"{path} is larger than the {_MAX_BYTES // 2**30} GiB a policy may be")
     hint = f" For a Stable-Baselines3 model, write sb3:{path}" if zipfile.is_zipfile(path) else ""
     with reworded(after=hint):
         tensors, metadata = read_tensors(path, "policy", _VERSION)
@@ -56,10 +48,8 @@ def read(path: Path) -> dict[str, Any]:
             f"{path} reads the view {metadata.get('view')!r}, which this Blitz does not have. "
             "Upgrade Blitz to open it."
         )
-    try:
+    with reading(path), reworded(f"{path} is damaged, or from a newer Blitz: "):
         return _arguments(metadata, tensors)
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is a damaged policy file ({error!r})") from None
 
 
 def _arguments(metadata: dict[str, str], tensors: dict[str, Any]) -> dict[str, Any]:
@@ -74,6 +64,7 @@ def _arguments(metadata: dict[str, str], tensors: dict[str, Any]) -> dict[str, A
         "view": metadata["view"],
         "activation": network["activation"],
         "masked": network["masked"],
+        "epsilon": network.get("epsilon"),
         "normalize": tuple(tensors[name] for name in _NORMALIZERS) if normalized else None,
         "rules": Rules.from_dict(json.loads(metadata["rules"])),
         "settings": dict(json.loads(metadata["settings"])),

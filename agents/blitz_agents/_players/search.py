@@ -72,7 +72,7 @@ class Search(RuleFollower):
         self, observations: ArrayLike, masks: ArrayLike, budget: int, cuts: bool
     ) -> np.ndarray:
         rows = as_rows(observations)
-        legal, out = as_masks(masks, len(rows)), np.zeros(len(rows), WEIGHING)
+        legal, out = as_masks(masks, rows), np.zeros(len(rows), WEIGHING)
         scratch, chain = scratch_games(rows, 2, self.rules), np.zeros(1, CHAIN)
         self._calls += 1
         # A few rows a call, since compiled code cannot be interrupted.

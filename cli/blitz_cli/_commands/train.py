@@ -38,5 +38,5 @@ def command(
     if result.policy_file:
         print(printable(f"Policy: {result.policy_file}"))
     else:
-        print("No policy file was saved, since the algorithm returned no blitz_agents.Policy.")
+        print("No policy file was saved, since no file can hold the algorithm's agent.")
     print(printable(f"Learning curve: {result.plot}"))

@@ -1,11 +1,14 @@
+import copy
+import pickle
 import sys
+import types
 import zipfile
 
 import gymnasium
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import QRDQN, MaskablePPO
+from sb3_contrib import ARS, QRDQN, TRPO, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
@@ -20,7 +23,7 @@ ODD_NETWORK = {"activation_fn": torch.nn.ELU}
 
 def make_model(algorithm, view="compact", normalize=False, **network):
     """Untrained, with weights large enough that its moves depend on what it sees."""
-    env = make_vec_env(2, players=3, tokens=1, view=view, seed=0)
+    env = make_vec_env(1 if algorithm is ARS else 2, players=3, tokens=1, view=view, seed=0)
     if normalize:
         env = VecNormalize(env, clip_obs=2)
         env.reset()
@@ -83,12 +86,14 @@ def test_a_policy_is_frozen():
     ("algorithm", "view", "network"),
     [(MaskablePPO, "cards", ODD_NETWORK), (PPO, "compact", ODD_NETWORK), (QRDQN, "compact", {})],
 )
-def test_any_other_network_plays_but_makes_no_file(algorithm, view, network, tmp_path):
+def test_any_other_network_plays_and_makes_an_onnx_file(algorithm, view, network, tmp_path):
     model = make_model(algorithm, view, normalize=True, **network)
     assert_plays_as(from_sb3(model), model)
     with pytest.raises(ValueError, match="only a plain MlpPolicy"):
         from_sb3(model, tmp_path / "policy.safetensors")
     assert not list(tmp_path.iterdir())
+    from_sb3(model, tmp_path / "policy.onnx")
+    assert_plays_as(blitz_agents.load(tmp_path / "policy.onnx"), model)
 
 
 def test_a_called_model_samples_with_its_own_rng():
@@ -104,7 +109,7 @@ def test_a_called_model_samples_with_its_own_rng():
         blitz_agents.evaluate(from_sb3(model), "greedy", rules=blitz_env.Rules(), matches=2)
 
 
-@pytest.mark.parametrize("algorithm", [MaskablePPO, PPO, A2C, DQN, QRDQN])
+@pytest.mark.parametrize("algorithm", [MaskablePPO, PPO, A2C, DQN, QRDQN, TRPO, ARS])
 def test_a_zip_file_is_an_agent(algorithm, tmp_path):
     model = make_model(algorithm)
     model.save(tmp_path / "model")
@@ -170,3 +175,100 @@ def test_a_reloaded_model_needs_its_statistics_again(tmp_path):
     with pytest.raises(ValueError, match="vec_normalize="):
         from_sb3(reloaded)
     assert_plays_as(from_sb3(reloaded, vec_normalize=model.env), model)
+
+
+def trained(algorithm, env):
+    options = {"buffer_size": 20} if algorithm is DQN else {"n_steps": 4}
+    return algorithm("MlpPolicy", env, seed=0, **options).learn(8)
+
+
+def reloaded(model, tmp_path, env):
+    model.save(tmp_path / "model")
+    return type(model).load(tmp_path / "model", env=env)
+
+
+def plain_env():
+    return make_vec_env(2, players=3, view="compact")
+
+
+def test_a_model_reloaded_with_another_environment_says_what_it_needs(tmp_path):
+    model = trained(A2C, VecNormalize(plain_env(), clip_obs=1))
+    for env in (plain_env(), VecNormalize(plain_env())):
+        with pytest.raises(ValueError, match="vec_normalize="):
+            from_sb3(reloaded(model, tmp_path, env))
+    assert_plays_as(
+        from_sb3(reloaded(model, tmp_path, plain_env()), vec_normalize=model.env), model
+    )
+    raw = trained(A2C, plain_env())
+    assert_plays_as(from_sb3(reloaded(raw, tmp_path, plain_env())), raw)
+    with pytest.raises(ValueError, match="did not learn under this VecNormalize"):
+        from_sb3(raw, vec_normalize=model.env)
+
+
+def test_what_a_model_does_not_record_can_be_told(tmp_path):
+    rewards_only = trained(A2C, VecNormalize(plain_env(), norm_obs=False))
+    assert_plays_as(from_sb3(reloaded(rewards_only, tmp_path, None)), rewards_only)
+    again = reloaded(rewards_only, tmp_path, plain_env())
+    assert_plays_as(from_sb3(again, vec_normalize=False), rewards_only)
+    with pytest.warns(UserWarning, match="does not record whether"):
+        from_sb3(reloaded(trained(DQN, plain_env()), tmp_path, plain_env()))
+
+
+def test_another_wrapper_is_refused_until_it_is_named():
+    def halve(observations):
+        return observations / 2
+
+    env = gymnasium.make("blitz_env:Blitz-v1", players=3)
+    model = trained(A2C, gymnasium.wrappers.TransformObservation(env, halve, env.observation_space))
+    for told in (None, False):
+        with pytest.raises(ValueError, match="preprocess="):
+            from_sb3(model, vec_normalize=told)
+    model.get_vec_normalize_env = lambda: None
+    agent = from_sb3(model, preprocess=halve)
+    model.get_vec_normalize_env = lambda: types.SimpleNamespace(normalize_obs=halve)
+    assert_plays_as(agent, model)
+
+
+def test_a_zip_needs_nothing_that_only_training_used(tmp_path, monkeypatch):
+    (tmp_path / "schedules.py").write_text("def falling(remaining):\n    return remaining\n")
+    with monkeypatch.context() as patch:
+        patch.syspath_prepend(tmp_path)
+        model = PPO("MlpPolicy", plain_env(), __import__("schedules").falling, seed=0)
+        model.save(tmp_path / "lr0.002.zip")
+    del sys.modules["schedules"]
+    assert isinstance(blitz_agents.load(f"sb3:{tmp_path / 'lr0.002'}"), Policy)
+
+
+def test_a_called_model_is_frozen_and_can_be_copied():
+    model = make_model(A2C, **ODD_NETWORK).learn(10)
+    agent, step = from_sb3(model), blitz_env.BatchEnv(64, seed=0).reset()
+    before = agent.act(step.observation, step.action_mask)
+    model.policy.action_net.weight.data *= -1
+    env = gymnasium.make("blitz_env:Blitz-v1", opponents=agent).unwrapped
+    for each in (env, copy.deepcopy(env), pickle.loads(pickle.dumps(env))):
+        assert np.array_equal(each.opponents.act(step.observation, step.action_mask), before)
+
+
+@pytest.mark.parametrize("algorithm", [DQN, QRDQN])
+def test_a_learner_of_values_samples_epsilon_greedily(algorithm, tmp_path):
+    model, step = make_model(algorithm), blitz_env.BatchEnv(4000, seed=0).reset()
+    model.exploration_rate = 0.35
+    model.save(tmp_path / "model")
+    best = from_sb3(model).act(step.observation, step.action_mask)
+    file = tmp_path / ("policy.safetensors" if algorithm is DQN else "policy.onnx")
+    agents = [from_sb3(model, file, deterministic=False), blitz_agents.load(file)]
+    for agent in (*agents, blitz_agents.load(f"sb3:{tmp_path}", deterministic=False)):
+        # Five of the seven random choices end as a draw, so count the takes and knocks.
+        moves = agent.act(step.observation, step.action_mask)
+        assert np.mean((moves != best) & (moves != 0)) == pytest.approx(
+            0.05 * np.mean(2 - (best != 0)), abs=0.02
+        )
+
+
+def test_a_recurrent_model_exports_with_its_memory(tmp_path):
+    model = RecurrentPPO("MlpLstmPolicy", plain_env(), policy_kwargs={"lstm_hidden_size": 4})
+    for weights in model.policy.parameters():
+        torch.nn.init.normal_(weights)
+    agents = from_sb3(model, tmp_path / "policy.onnx"), tmp_path / "policy.onnx"
+    called, exported = (blitz_agents.evaluate(each, "random", matches=30) for each in agents)
+    assert (called.win_rate, called.knock_rate) == (exported.win_rate, exported.knock_rate)

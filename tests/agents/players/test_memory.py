@@ -74,6 +74,7 @@ def test_a_copy_takes_its_memories_along(duplicate):
     env.reset(seed=0)
     play_on(env, 3)
     twin, forgetful = duplicate(env), duplicate(env)
+    twin.set_opponents(twin.opponents)  # who keep their seats, and so their memories
     forgetful.set_opponents(Counter())
     played = play_on(env)
     assert np.array_equal(play_on(twin), played) and not np.array_equal(play_on(forgetful), played)
@@ -84,11 +85,9 @@ def test_a_snapshot_brings_the_memories_back():
     env.reset(seed=0)
     before = play_on(env, 3)[-1]
     snapshot, played = env.snapshot(), play_on(env)
-    for other in (env, env, vector(Counter(), players=3)):
+    for other in (env, env, vector(Auditor(), players=3)):
         assert np.array_equal(other.restore(snapshot)[0], before)
         assert np.array_equal(play_on(other), played)
-    with pytest.raises(ValueError, match="other opponents"):
-        vector(Auditor(), players=3).restore(snapshot)
     with pytest.raises(ValueError, match="kind or size"):
         vector(Counter(), 2, players=3).restore(snapshot)
 

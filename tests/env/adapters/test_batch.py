@@ -54,7 +54,7 @@ def test_every_environment_takes_rules_and_checks_its_options(make):
     with pytest.raises(TypeError, match="Did you mean 'record'"):
         make(recrod="matches.jsonl")
     with pytest.raises(TypeError, match="rules must be"):
-        make(rules={"players": 3})
+        make(rules=3)
 
 
 @pytest.mark.parametrize(

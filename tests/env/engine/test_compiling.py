@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
@@ -106,3 +107,28 @@ def test_another_process_plays_the_same_and_can_fork(tmp_path):
 def test_the_tests_run_with_bounds_checks():
     with pytest.raises(IndexError):
         kernels.key_games(np.zeros(2, GAME), np.uint64(1), np.arange(2)[:1])
+
+
+def test_a_damaged_or_blocked_cache_only_costs_compiling(engine, tmp_path, right_key):
+    cache = tmp_path / "cache"
+    result(start(engine, cache))
+    for file in cache.rglob("*.nb?"):
+        file.write_bytes(b"")
+    assert result(start(engine, cache))[0] == right_key
+    assert result(start(engine, cache)) == (right_key, "")
+    for file in list(cache.rglob("*.nb?")):
+        file.unlink()
+        file.mkdir()
+    assert result(start(engine, cache))[0] == right_key
+
+
+def test_running_uncompiled_is_refused_by_name(monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    command = [sys.executable, "-m", "blitz_cli", "eval", "greedy"]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert run.returncode == 2 and "NUMBA_DISABLE_JIT" in run.stderr
+
+
+def test_numba_still_leaves_out_reference_counts():
+    with pytest.raises(Exception, match="NRT"):
+        numba.njit(lambda: np.zeros(1), _nrt=False)()

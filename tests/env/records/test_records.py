@@ -287,3 +287,34 @@ def test_what_a_dataset_cannot_hold_is_explained(path):
     path.touch()
     with pytest.raises(ValueError, match="holds no match"):
         load_dataset(path)
+
+
+def test_every_reader_sees_two_records_on_one_line(tmp_path):
+    (tmp_path / "joined.jsonl").write_text(STORED.read_text().replace("\n", ""))
+    apart, joined = (
+        blitz_env.load_dataset(each, "compact") for each in (STORED, tmp_path / "joined.jsonl")
+    )
+    assert np.array_equal(apart.matches, joined.matches) and apart.matches.max() == 1
+
+
+def test_records_name_their_agents_and_a_dataset_picks_by_them(tmp_path):
+    path = tmp_path / "matches.jsonl"
+    blitz_agents.evaluate("greedy", ["random", "threshold"], players=3, matches=3, record=path)
+    env = gymnasium.make("Blitz-v1", players=3, opponents="greedy", record=path).unwrapped
+    for swap in (None, ["greedy", "random"]):
+        env.reset(seed=0)
+        env.set_opponents(swap or "greedy")
+        while not env.step(env.action_masks().argmax())[2]:
+            pass
+    assert [match.agents for match in blitz_env.read_matches(path)[2:]] == [
+        ["greedy-v0", "random-v0", "threshold-v0"],
+        [None, "greedy-v0", "greedy-v0"],
+        [None, "greedy-v0", None],
+    ]
+    everyone, picked = (blitz_env.load_dataset(path, agent=name) for name in (None, "threshold"))
+    own = (everyone.seats == 2) & (everyone.matches < 3)
+    assert own.any() and np.array_equal(picked.observations, everyone.observations[own])
+    assert np.array_equal(picked.returns, everyone.returns[own])
+    with pytest.raises(ValueError, match=r"It names: .*random-v0"):
+        blitz_env.load_dataset(path, agent="champion")
+    assert blitz_env.read_matches(STORED)[0].agents[0] is None

@@ -40,9 +40,18 @@ class Algorithm:
         return dataclasses.asdict(settings)
 
 
-def find_algorithm(name: str) -> Algorithm:
-    if ":" in name:
-        function = import_function(name)
+def algorithm_name(algo: Any) -> str:
+    """A function goes by the name that would import it."""
+    if not callable(algo):
+        return str(algo)
+    named = algo if hasattr(algo, "__qualname__") else type(algo)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
+def find_algorithm(algo: Any) -> Algorithm:
+    """`algo` is a built-in name, `my_module:train`, or such a function itself."""
+    if ":" in (name := algorithm_name(algo)):
+        function = algo if callable(algo) else import_function(name)
         check_takes(name, function, "run")
         return Algorithm(name, function)
     tidy = name.strip().lower().replace("_", "-")

@@ -13,7 +13,7 @@ from blitz_env import BatchEnv, Rules, Step
 from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH
 
 from . import Algorithm
-from .networks import load_learner, mlp, save_learner, using_threads, weights_of
+from .networks import borrowing_torch, load_learner, mlp, save_learner, weights_of
 from .run import Run
 from .settings import MAX_LAYER, make_settings, setting
 
@@ -53,7 +53,7 @@ def check(settings: Settings, rules: Rules) -> None:
 
 def train(run: Run) -> Policy:
     settings = make_settings(Settings, run.options)
-    with using_threads(settings.threads):
+    with borrowing_torch(settings.threads):
         learner = _Learner(run, settings)
         steps = run.steps_done
         games = min(settings.games, max(run.steps // (settings.rollout * _FEWEST_ROLLOUTS), 1))

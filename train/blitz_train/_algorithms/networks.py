@@ -2,11 +2,14 @@
 
 import contextlib
 import itertools
+import random
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import torch
 from torch import nn
+
+from blitz_common import InputError
 
 
 def mlp(sizes: Sequence[int], last_gain: float) -> nn.Sequential:
@@ -50,7 +53,13 @@ def save_learner(network: nn.Module, optimizer: torch.optim.Optimizer) -> dict[s
 def load_learner(
     network: nn.Module, optimizer: torch.optim.Optimizer, arrays: Mapping[str, np.ndarray]
 ) -> None:
-    network.load_state_dict({k: torch.tensor(v) for k, v in unprefixed("network", arrays).items()})
+    saved = {name: torch.tensor(array) for name, array in unprefixed("network", arrays).items()}
+    shapes = (
+        {name: each.shape for name, each in side.items()} for side in (saved, network.state_dict())
+    )
+    if next(shapes) != next(shapes):
+        raise InputError("The checkpoint is of another network than the run's settings describe")
+    network.load_state_dict(saved)
     load_optimizer(optimizer, unprefixed("optimizer", arrays))
 
 
@@ -71,10 +80,18 @@ def load_optimizer(optimizer: torch.optim.Optimizer, arrays: Mapping[str, np.nda
 
 
 @contextlib.contextmanager
-def using_threads(threads: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
+def borrowing_torch(threads: int) -> Iterator[None]:
+    """Learn on so many threads, and leave the caller's threads and generators as they were."""
+    cudnn, gpu = torch.backends.cudnn, torch.accelerator.current_accelerator()
+    flags, threads_before = (cudnn.deterministic, cudnn.benchmark), torch.get_num_threads()
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    gpus = range(torch.accelerator.device_count())
     try:
-        yield
+        with torch.random.fork_rng(gpus, device_type=gpu.type if gpu and gpus else "cuda"):
+            torch.set_num_threads(threads)
+            yield
     finally:
-        torch.set_num_threads(before)
+        torch.set_num_threads(threads_before)
+        cudnn.deterministic, cudnn.benchmark = flags
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)

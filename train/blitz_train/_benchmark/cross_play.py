@@ -3,9 +3,11 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from blitz_agents.internal import pairing_job, pairings, read_policy, win_interval
+from blitz_agents import Agent, Policy
+from blitz_agents.internal import pairing_job, pairings, read_network, win_interval
 from blitz_common import reworded
 from blitz_common.jobs import Runner
 
@@ -21,14 +23,9 @@ def play_cross(
 ) -> tuple[dict[Cell, list[dict[str, Any]]], list[dict[str, Any]]]:
     """Each cell's scores, one for each pair of runs, and the pairings that failed."""
     with reworded(after=" (Delete the file to make that run again.)"):
-        policies = {trial.key: read_policy(store.policy(trial)) for trial in trials}
+        policies = {trial.key: read_network(store.policy(trial)) for trial in trials}
     # Named by their weights, so that a run made again is played again.
-    digests = {
-        trial.key: hashlib.sha256(
-            b"".join(array.tobytes() for layer in policies[trial.key].layers for array in layer)
-        ).hexdigest()[:16]
-        for trial in trials
-    }
+    digests = {trial.key: _digest(policies[trial.key], store.policy(trial)) for trial in trials}
     meetings = {
         f"{a.key} {digests[a.key]} {b.key} {digests[b.key]}": (a, b) for a, b in _meetings(trials)
     }
@@ -68,6 +65,13 @@ def play_cross(
                 mirrored = {"win_rate": 1 - score["win_rate"], "interval": (1 - high, 1 - low)}
                 cells[a.players, b.label, a.label].append(mirrored)
     return cells, failures
+
+
+def _digest(agent: Agent, file: Path) -> str:
+    if not isinstance(agent, Policy):
+        return hashlib.sha256(file.read_bytes()).hexdigest()[:16]
+    weights = b"".join(array.tobytes() for layer in agent.layers for array in layer)
+    return hashlib.sha256(weights).hexdigest()[:16]
 
 
 def _meetings(trials: list[Trial]) -> list[tuple[Trial, Trial]]:

@@ -159,7 +159,7 @@ def _cross_play(results: Results, players: int, runs: dict[str, list[Row]]) -> I
         if missing := sum(not run["has_policy"] for run in group):
             yield (
                 f"Not in the cross-play: {literal(name)}, in {missing} of {len(group)} runs. Its "
-                "agent is no `blitz_agents.Policy`, so it has no file and cannot leave its job. "
+                "agent is no network that a file can hold, so it cannot leave its job. "
                 "It was scored there against the baselines."
             )
 

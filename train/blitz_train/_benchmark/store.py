@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from blitz_agents.internal import POLICY_FILE
+from blitz_agents.internal import file_at
 from blitz_common import InputError, reworded, write_atomically
 
 from .._runs.folder import read_document, write_document
@@ -42,7 +42,7 @@ class Store:
         return self.runs / trial.key
 
     def policy(self, trial: Trial) -> Path:
-        return self.folder(trial) / POLICY_FILE
+        return file_at(self.folder(trial))
 
     def read_record(self, trial: Trial) -> dict[str, Any] | None:
         """A finished run's results, or None if it has yet to be made."""
@@ -59,9 +59,11 @@ class Store:
         if self.folder(trial).exists():
             shutil.rmtree(self.folder(trial))
 
-    def write_record(self, trial: Trial, record: dict[str, Any], policy: bytes | None) -> None:
+    def write_record(
+        self, trial: Trial, record: dict[str, Any], policy: tuple[str, bytes] | None
+    ) -> None:
         if policy:
-            write_atomically(self.policy(trial), policy)
+            write_atomically(self.folder(trial) / policy[0], policy[1])
         write_document(self.folder(trial) / "result.json", "blitz-benchmark-run", record)
 
     def write_failure(self, trial: Trial, text: str) -> None:

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from blitz_agents import Policy, evaluate
-from blitz_agents.internal import POLICY_FILE, SB3_PREFIX, file_at, import_function
+from blitz_agents import evaluate
+from blitz_agents.internal import POLICY_FILES, SB3_PREFIX, file_at, import_function
 from blitz_common import derive_small_seed, require, user_path
 from blitz_common.jobs import Job
 
@@ -43,7 +43,8 @@ def trial_job(suite: Suite, trial: Trial, folder: Path | None) -> Job:
     }
     scoring = suite.shared.matches, suite.scoring_seed
     call = functools.partial(_run, trial.config, Attachments(files, functions), folder, *scoring)
-    return Job(call, tuple(module for module, _ in imports))
+    gpus = int(trial.config["device"].startswith("cuda"))
+    return Job(call, tuple(module for module, _ in imports), gpus)
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -63,7 +64,7 @@ def _read(path: Path, changed: int) -> bytes:
 def _agent_file(text: str) -> tuple[str, bytes] | None:
     with contextlib.suppress(OSError, ValueError):  # most text is no file's name
         file = file_at(user_path(text.removeprefix(SB3_PREFIX)).absolute())
-        if text and (text.startswith(SB3_PREFIX) or file.suffix == Path(POLICY_FILE).suffix):
+        if text and (text.startswith(SB3_PREFIX) or f"policy{file.suffix.lower()}" in POLICY_FILES):
             return file.name, _read(file, file.stat().st_mtime_ns)
     return None
 
@@ -99,13 +100,13 @@ def _start_afresh(seed: int) -> None:
 
 def _run(
     config: dict[str, Any], attachments: Attachments, folder: Path | None, matches: int, seed: int
-) -> tuple[dict[str, Any], bytes | None]:
+) -> tuple[dict[str, Any], tuple[str, bytes] | None]:
     with contextlib.ExitStack() as stack:
         folder = folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="blitz-")))
         plan, files = open_run(_unpack(attachments, config, folder), folder, resume=False)
         _start_afresh(plan.run.seed)
         result = execute(plan, files, resume=False)
-        policy = files.policy.read_bytes() if isinstance(result.agent, Policy) else None
+        policy = (file.name, file.read_bytes()) if (file := result.policy_file) else None
         scores = {
             name: evaluate(result.agent, name, rules=plan.rules, matches=matches, seed=seed)
             for name in OPPONENTS

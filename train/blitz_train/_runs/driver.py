@@ -5,6 +5,7 @@ import copy
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +15,10 @@ import numpy as np
 
 import blitz_agents
 from blitz_agents import Agent, Policy
-from blitz_common import InputError, derive_seed, require
+from blitz_agents.internal import Network
+from blitz_common import InputError, derive_seed, naming_file, require
 
-from .._algorithms import BUILT_IN, find_algorithm
+from .._algorithms import BUILT_IN
 from .._algorithms.run import Run, Save
 from .folder import Checkpoint, CurvePoint, RunFolder
 from .plan import Plan
@@ -61,9 +63,10 @@ class Driver:
 
     def learn(self) -> Agent:
         """Run the algorithm to its end, then save and measure what it returns."""
-        algorithm, run = find_algorithm(self._plan.run.algo), self._run
+        algorithm, run = self._plan.algorithm, self._run
         writer = require("torch.utils.tensorboard", "train").SummaryWriter
-        self._log = writer(str(self._folder.logs), purge_step=run.steps_done + 1)
+        with naming_file(self._folder.logs):
+            self._log = writer(str(self._folder.logs), purge_step=run.steps_done + 1)
         try:
             with self._log, self._stopping_gently():
                 self._show_progress()
@@ -109,8 +112,7 @@ class Driver:
             if save:
                 self._folder.write_checkpoint(Checkpoint(dict(save()), steps, self._seconds))
             # Last, so that a policy without a checkpoint means an algorithm that saves none.
-            if isinstance(current, Policy):
-                current.save(self._folder.policy)
+            self._save(current)
             self._saved_at = self._seconds
             if stopping:
                 raise _Stopped
@@ -133,21 +135,37 @@ class Driver:
 
     def _as_agent(self, agent: Any) -> Agent:
         """The agent behind whatever an algorithm handed over."""
-        if callable(agent) and not hasattr(agent, "act"):
+        module = require("torch", "train").nn.Module
+        if callable(agent) and not hasattr(agent, "act") and not isinstance(agent, module):
             agent = agent()
         if hasattr(agent, "predict") and not hasattr(agent, "act"):
             agent = blitz_agents.from_sb3(agent)
+        if isinstance(agent, module) and not hasattr(agent, "act"):
+            agent = blitz_agents.from_torch(agent, rules=self._plan.rules)
         if not hasattr(agent, "act"):
             raise InputError(
-                f"{self._plan.run.algo} must return and report an agent (a Policy, an SB3 model "
-                f"or an object with `act`), not {agent!r}"
+                f"{self._plan.run.algo} must return and report an agent (a Policy, an SB3 model, "
+                f"a PyTorch module or an object with `act`), not {agent!r}"
             )
-        if isinstance(agent, Policy):
+        if isinstance(agent, Network):
             # A copy, so that evaluating never moves the rng of the algorithm's own agent.
             agent = copy.copy(agent)
-            agent.rules, agent.name = self._plan.rules, str(self._folder.path)
+            agent.name = str(self._folder.path)
+        if isinstance(agent, Policy):
+            agent.rules = self._plan.rules
             agent.settings = self._plan.to_dict() | {"steps_done": self._run.steps_done}
         return blitz_agents.load(agent, self._plan.rules)
+
+    def _save(self, agent: Agent) -> bool:
+        """Whether a file can hold it. One that cannot be exported still gets its results."""
+        if not isinstance(agent, Network):
+            return False
+        try:
+            self._folder.write_policy(agent)
+        except InputError as error:
+            warnings.warn(f"The agent is not saved. {error}", stacklevel=1)
+            return False
+        return True
 
     def _measure(self, agent: Agent) -> None:
         result = blitz_agents.evaluate(
@@ -167,9 +185,7 @@ class Driver:
         self._seconds += time.perf_counter() - self._clock
         self._run.steps_done = self._run.steps_done or self._run.steps  # it never reported
         agent = self._as_agent(returned)
-        if isinstance(agent, Policy):
-            agent.save(self._folder.policy)
-        elif self._folder.policy.is_file():  # an earlier report's, which is not the result
-            self._folder.policy.replace(self._folder.last_reported)
+        if not self._save(agent):
+            self._folder.set_policy_aside()  # an earlier report's is not the result
         self._measure(agent)
         return agent

@@ -14,18 +14,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import blitz_env
-from blitz_agents.internal import MODEL_FILE, POLICY_FILE, policy_file_of
+from blitz_agents.internal import MODEL_FILE, POLICY_FILES, Network, file_at, policy_file_of
 from blitz_common import (
     InputError,
     check_version,
     naming_file,
     open_text,
+    reading,
+    remove_partial_files,
     reworded,
     write_atomically,
 )
 from blitz_common.tensors import read_tensors, write_tensors
 
 _VERSION = 1
+_LAST_REPORTED = "last-reported"
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,7 @@ def locked(folder: Path) -> Iterator[None]:
             raise InputError(f"Another process is working in {folder}") from None
         except OSError:
             pass  # some network file systems have no locks
+        remove_partial_files(folder)
         yield
     finally:
         os.close(descriptor)
@@ -91,18 +95,34 @@ class RunFolder:
         self.settings = path / "settings.json"
         self.metrics = path / "metrics.json"
         self.checkpoint = path / "checkpoint.safetensors"
-        self.policy = path / POLICY_FILE
         self.plot = path / "curve.png"
         self.logs = path / "tensorboard"
         self.sb3_model = path / MODEL_FILE
         self.exploit = path / "exploit.json"
-        self.last_reported = path / "last-reported.safetensors"
         self.opponents = path / "opponents"
+
+    @property
+    def policy(self) -> Path:
+        """The policy file or ONNX file that is here, or else where a policy file would be."""
+        return file_at(self.path) if self.path.is_dir() else self.path / POLICY_FILES[0]
+
+    def write_policy(self, agent: Network) -> None:
+        earlier, file = self.policy, self.policy.with_suffix(agent.suffix)
+        agent.save(file)
+        if earlier != file:
+            earlier.unlink(missing_ok=True)
+
+    def set_policy_aside(self) -> None:
+        if self.policy.is_file():
+            self.policy.replace(self.policy.with_stem(_LAST_REPORTED))
 
     def is_taken(self) -> bool:
         """Whether a new run here would overwrite something."""
         files = self.settings, self.metrics, self.checkpoint, self.policy, self.plot, self.sb3_model
-        return any(file.exists() for file in (*files, self.last_reported, self.opponents))
+        return any(
+            file.exists()
+            for file in (*files, *self.path.glob(f"{_LAST_REPORTED}.*"), self.opponents)
+        )
 
     def would_start_over(self) -> bool:
         """Whether resuming would replace a policy with one trained from nothing."""
@@ -112,11 +132,12 @@ class RunFolder:
     def freeze(self, opponent: str) -> str:
         """The run's own copy of a policy file, which may change meanwhile. Other names stay."""
         digest = hashlib.sha256(os.fsencode(opponent)).hexdigest()[:16]
-        copy = self.opponents / f"{digest}.safetensors"
-        if not copy.is_file():
+        copies = (self.opponents / f"{digest}{Path(name).suffix}" for name in POLICY_FILES)
+        if not (copy := next(filter(Path.is_file, copies), None)):
             if not (file := policy_file_of(opponent)):
                 return opponent
-            write_atomically(copy, file.read_bytes())
+            suffix = ".onnx" if file.suffix.lower() == ".onnx" else ".safetensors"
+            write_atomically(copy := self.opponents / f"{digest}{suffix}", file.read_bytes())
         return str(copy)
 
     def write_config(self, config: Mapping[str, Any]) -> None:
@@ -125,7 +146,8 @@ class RunFolder:
     def read_config(self) -> dict[str, Any]:
         if not self.settings.is_file():
             raise InputError(f"There is no run to resume in {self.path}")
-        return dict(read_document(self.settings, "blitz-run", "config")["config"])
+        with reading(self.settings):
+            return dict(read_document(self.settings, "blitz-run", "config")["config"])
 
     def write_metrics(self, curve: list[CurvePoint], **outcome: Any) -> None:
         points = [dataclasses.asdict(point) for point in curve]
@@ -135,7 +157,8 @@ class RunFolder:
         if not self.metrics.is_file():
             return {"curve": []}
         metrics = read_document(self.metrics, "blitz-metrics", "curve")
-        curve = [CurvePoint(**p | {"interval": tuple(p["interval"])}) for p in metrics["curve"]]
+        with reading(self.metrics):
+            curve = [CurvePoint(**p | {"interval": tuple(p["interval"])}) for p in metrics["curve"]]
         return metrics | {"curve": curve}
 
     def write_checkpoint(self, checkpoint: Checkpoint) -> None:
@@ -148,4 +171,5 @@ class RunFolder:
             return None
         with reworded(after=f" To train from the start, delete it and {self.policy.name}."):
             arrays, metadata = read_tensors(self.checkpoint, "checkpoint", _VERSION)
-        return Checkpoint(arrays, int(metadata["steps"]), float(metadata["seconds"]))
+        with reading(self.checkpoint):
+            return Checkpoint(arrays, int(metadata["steps"]), float(metadata["seconds"]))

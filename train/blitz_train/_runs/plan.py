@@ -15,7 +15,7 @@ from blitz_common import InputError, PathLike, open_text, require, unknown
 from blitz_env import Rules
 from blitz_env.internal import RULE_NAMES
 
-from .._algorithms import find_algorithm
+from .._algorithms import Algorithm, find_algorithm
 from .._algorithms.settings import make_settings, setting, setting_names
 
 MAX_STEPS = 10**13
@@ -44,6 +44,7 @@ class Plan:
     run: RunSettings
     rules: Rules
     options: dict[str, Any]
+    algorithm: Algorithm
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, in the shape of a config file."""
@@ -67,6 +68,10 @@ def read_toml(path: PathLike) -> dict[str, Any]:
         # Pasted text brings no-break spaces and curly quotes, which look like the right ones.
         found = error.doc[error.pos : error.pos + 1]
         hint = "" if found.isascii() else f". That is {unicodedata.name(found, ascii(found))}."
+        if "\\" in error.doc.split("\n")[error.lineno - 1]:
+            hint += (
+                ". In double quotes a backslash starts an escape: put a path in 'single quotes'."
+            )
         raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
 
 
@@ -115,7 +120,7 @@ def make_plan(*configs: Mapping[str, Any]) -> Plan:
     """A checked plan. A built-in algorithm's settings may stand at the top or under `options`."""
     config = merge(*configs)
     rules, options = Rules.from_dict(config.pop("rules")), config.pop("options")
-    algorithm = find_algorithm(str(config.get("algo", RunSettings.algo)))
+    algorithm = find_algorithm(config.get("algo", RunSettings.algo))
     own = setting_names(algorithm.settings) if algorithm.settings else []
     for key in config:
         if key not in (*RUN_KEYS, *own):
@@ -127,7 +132,7 @@ def make_plan(*configs: Mapping[str, Any]) -> Plan:
     run = make_settings(RunSettings, {"steps": algorithm.steps, **config, "algo": algorithm.name})
     run = dataclasses.replace(run, device=_available_device(run.device))
     blitz_agents.load(run.against, rules)
-    return Plan(run, rules, algorithm.full_options(options, rules))
+    return Plan(run, rules, algorithm.full_options(options, rules), algorithm)
 
 
 def _available_device(name: str) -> str:

@@ -11,9 +11,21 @@ from typing import Any
 
 import blitz_agents
 from blitz_agents import Agent, Evaluation
-from blitz_common import InputError, PathLike, derive_seed, require, reworded, user_path
+from blitz_common import (
+    InputError,
+    NotFiniteError,
+    PathLike,
+    claim_new,
+    derive_seed,
+    numbered,
+    require,
+    reworded,
+    user_path,
+)
 from blitz_env import Rules
 
+from .._algorithms import algorithm_name
+from .._algorithms.run import Run
 from .driver import Driver, Progress
 from .folder import CurvePoint, RunFolder, locked
 from .plan import Plan, RunSettings, difference, make_plan, merge, read_toml
@@ -33,7 +45,7 @@ class TrainingResult:
 
     @property
     def policy_file(self) -> Path | None:
-        """None if the algorithm returned no `Policy`."""
+        """None if the algorithm returned an agent that no file can hold."""
         return file if (file := RunFolder(self.folder).policy).is_file() else None
 
     @property
@@ -42,7 +54,7 @@ class TrainingResult:
 
 
 def train(
-    algo: str | None = None,
+    algo: str | Callable[[Run], Any] | None = None,
     *,
     out: PathLike | None = None,
     resume: bool = False,
@@ -68,15 +80,19 @@ def gather(config: PathLike | None, rules: Any, settings: Mapping[str, Any]) -> 
 def open_run(
     config: Mapping[str, Any], out: PathLike | None, resume: bool, stem: str = ""
 ) -> tuple[Plan, RunFolder]:
-    """The plan and the folder that a request means. Writes nothing."""
+    """The plan and the folder that a request means. A new default folder is made, empty."""
     config = merge(config)
-    folder = RunFolder(_default_folder(config, resume, stem) if out is None else user_path(out))
+    if out is None and not resume:
+        return make_plan(config), RunFolder(claim_new(_default_path(config, stem), Path.mkdir))
+    folder = RunFolder(_latest(_default_path(config, stem)) if out is None else user_path(out))
     if folder.path.exists() and not folder.path.is_dir():
         raise InputError(f"{folder.path} is a file, and a run needs a folder")
     if not resume:
         _refuse_if_taken(folder)
         return make_plan(config), folder
     stored = folder.read_config()
+    if algorithm_name(config.get("algo")) == stored.get("algo"):
+        stored["algo"] = config["algo"]  # a function that is given needs no importing
     if folder.would_start_over():
         raise InputError(
             f"The run in {folder.path} saved no checkpoint, so it would start over and replace "
@@ -97,18 +113,18 @@ def _refuse_if_taken(folder: RunFolder) -> None:
         )
 
 
-def _default_folder(config: Mapping[str, Any], resume: bool, stem: str) -> Path:
-    """The first free one of runs/NAME, runs/NAME-2 and so on; for resuming, the last taken."""
+def _default_path(config: Mapping[str, Any], stem: str) -> Path:
     players = Rules.from_dict(config["rules"]).players
     algo, seed = config.get("algo", RunSettings.algo), config.get("seed", RunSettings.seed)
-    name = re.sub(r"[^\w-]+", "-", f"{stem or algo}-{players}p-seed{seed}".lower())
-    latest = _RUNS / name
-    for number in itertools.count(1):
-        path = _RUNS / (name if number == 1 else f"{name}-{number}")
-        if not RunFolder(path).is_taken():
-            break
-        latest = path
-    return latest if resume else path
+    return _RUNS / re.sub(
+        r"[^\w-]+", "-", f"{stem or algorithm_name(algo)}-{players}p-seed{seed}".lower()
+    )
+
+
+def _latest(path: Path) -> Path:
+    """The last of runs/NAME, runs/NAME-2 and so on that holds a run."""
+    present = itertools.takewhile(Path.exists, numbered(path))
+    return [path, *(each for each in present if RunFolder(each).is_taken())][-1]
 
 
 def execute(
@@ -142,6 +158,11 @@ def execute(
 def _learn(driver: Driver, folder: RunFolder) -> tuple[Agent, list[CurvePoint]]:
     try:
         return driver.learn(), driver.curve
+    except NotFiniteError:
+        raise InputError(
+            "Training diverged: the weights are no longer finite. Start a new run with a lower "
+            "learning_rate, and a lower weight_decay if it has one."
+        ) from None
     except KeyboardInterrupt as stop:
         if folder.policy.is_file():
             stop.add_note(f"Stopped. The policy so far is {folder.policy}")

@@ -2,10 +2,12 @@
 
 import copy
 import functools
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
@@ -13,17 +15,28 @@ from blitz_common import InputError, checked_seed
 from blitz_env.internal import RENDER_METADATA, OneSeatAdapter
 
 _METHODS = ("action_masks", "state", "render", "set_opponents")
-_SHARED = ("opponents", "rules", "render_mode", "observation_space", "action_space", "metadata")
+_SHARED = (
+    "opponents",
+    "rules",
+    "render_mode",
+    "observation_space",
+    "action_space",
+    "metadata",
+    "spec",
+)
 
 
 class BlitzVecEnv(OneSeatAdapter, VecEnv):
     """A game that ends restarts in the same step. Opponents and options are those of all games."""
 
+    spec = None  # as for any environment that `gymnasium.make` did not make
+
     def __init__(self, n_envs: int, **options: Any) -> None:
         spaces = self._set_up(n_envs, **options)
         self._users_attributes: dict[str, dict[int, Any]] = {}
         self._next_seed: int | None = None
-        self._next_options: Mapping[str, Any] | None = None
+        self._next_options: Any = None
+        self._made_at = time.monotonic()
         self._actions: Any = None
         super().__init__(len(self._set.rows), *spaces)
         self.metadata = self.metadata | {"render_fps": RENDER_METADATA["render_fps"]}
@@ -34,17 +47,22 @@ class BlitzVecEnv(OneSeatAdapter, VecEnv):
         return [self._next_seed] * self.num_envs
 
     def set_options(self, options: list[dict] | dict | None = None) -> None:
-        """Rig the first deal of every game at the next reset."""
-        if isinstance(options, list):
-            if len(options) != self.num_envs or any(each != options[0] for each in options):
-                raise InputError("All games share their options: give one dict for them all")
-            options = options[0]
+        """Rig the first deal at the next reset: of every game alike, or of each by a list."""
+        if isinstance(options, list) and len(options) != self.num_envs:
+            raise InputError(
+                f"Expected options for each of {self.num_envs} games, not {len(options)}"
+            )
         self._next_options = copy.deepcopy(options)
 
     def reset(self) -> np.ndarray:
         options, self._next_options = self._next_options, None
-        self._start(self._next_seed, options)
+        seed, rows = self._next_seed, range(self.num_envs)
+        if isinstance(options, list) and any(each != options[0] for each in options):
+            self._start_each([None if seed is None else seed + row for row in rows], options, rows)
+        else:
+            self._start(seed, options[0] if isinstance(options, list) else options)
         self._next_seed = None
+        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
         observations, masks = self._observe()
         self.reset_infos = [{"action_mask": mask} for mask in masks.astype(np.int8)]
         return observations
@@ -66,9 +84,15 @@ class BlitzVecEnv(OneSeatAdapter, VecEnv):
             {"action_mask": mask, "illegal_action": replaced, "TimeLimit.truncated": False}
             for mask, replaced in zip(masks.astype(np.int8), illegal.tolist(), strict=True)
         ]
+        self._returns += rewards
+        self._lengths += 1
+        seconds = round(time.monotonic() - self._made_at, 6)
         for row, observation in zip(ended.tolist(), last_observations, strict=True):
+            total, length = float(self._returns[row]), int(self._lengths[row])
+            infos[row]["episode"] = {"r": total, "l": length, "t": seconds}  # as `Monitor` reports
             infos[row]["terminal_observation"] = observation
             self.reset_infos[row] = {"action_mask": infos[row]["action_mask"]}
+        self._returns[ended] = self._lengths[ended] = 0
         return observations, rewards.astype(np.float32, copy=False), dones, infos
 
     def _episode_ends(self, terminated: np.ndarray, round_over: np.ndarray) -> np.ndarray:
@@ -145,7 +169,7 @@ class BlitzVecEnv(OneSeatAdapter, VecEnv):
         raise AttributeError(f"A game of Blitz has no method {method_name!r}")
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False] * len(self._rows(indices))
+        return [wrapper_class is Monitor] * len(self._rows(indices))
 
     def _call_one(self, name: str, row: int, *arguments: Any, **options: Any) -> Any:
         return self.env_method(name, *arguments, indices=row, **options)[0]

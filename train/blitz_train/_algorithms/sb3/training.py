@@ -20,7 +20,7 @@ from blitz_common import derive_seed, derive_small_seed, write_atomically
 
 from ..._vec_env.vec_env import BlitzVecEnv, RoundByRound
 from .. import Algorithm
-from ..networks import load_learner, save_learner, using_threads
+from ..networks import borrowing_torch, load_learner, save_learner
 from ..run import Run
 from ..settings import make_settings
 from .settings import A2CSettings, ActorCritic, DQNSettings, PPOSettings, Shared, check, is_self
@@ -45,7 +45,7 @@ PLAIN_DQN = _algorithm("dqn", DQN, DQNSettings, 4_000_000)
 
 
 def _train(run: Run, algorithm: Any, settings: Shared) -> Agent:
-    with using_threads(settings.threads), warnings.catch_warnings():
+    with borrowing_torch(settings.threads), warnings.catch_warnings():
         # Expected of the algorithms that know no masks.
         warnings.filterwarnings("ignore", "An illegal action was replaced")
         model = _make_model(run, algorithm, settings)
@@ -57,7 +57,11 @@ def _train(run: Run, algorithm: Any, settings: Shared) -> Agent:
                 model.learning_starts += run.steps_done
         reporter = _Reporter(run, settings, model)
         if (left := run.steps - run.steps_done) > 0:
-            model.learn(left, reporter, log_interval=None, reset_num_timesteps=False)
+            try:
+                model.learn(left, reporter, log_interval=None, reset_num_timesteps=False)
+            except ValueError:
+                from_sb3(model)  # says so, if the cause is that the weights are not finite
+                raise
         reporter.report()
         return from_sb3(model)
 
@@ -119,8 +123,7 @@ class _Reporter(BaseCallback):
         opponent = self._opponents[self._rng.integers(len(self._opponents))]
         if opponent is None:
             opponent = self._snapshots[self._rng.integers(len(self._snapshots))]
-        if opponent is not model.env.opponents:  # seating it again would wipe its memory
-            model.env.set_opponents(opponent)
+        model.env.set_opponents(opponent)
         self._next_seating = model.num_timesteps + _DECISIONS_PER_OPPONENT * model.n_envs
 
     def report(self) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
+import llvmlite.binding
 import numpy as np
 import torch
 from torch import nn
@@ -23,8 +24,8 @@ _ROWS_AT_ONCE = 4096
 def _working_type(precision: str, device: str) -> torch.dtype:
     """bfloat16 is several times faster where the processor has it, and far slower elsewhere."""
     if precision == "auto":
-        native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)
-        precision = "bfloat16" if device == "cpu" and native() else "float32"
+        native = llvmlite.binding.get_host_cpu_features().get("avx512bf16")
+        precision = "bfloat16" if device == "cpu" and native else "float32"
     return torch.bfloat16 if precision == "bfloat16" else torch.float32
 
 

@@ -48,7 +48,7 @@ class Network:
     def descend(self, loss: torch.Tensor, learning_rate: float) -> None:
         self.layers.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(self.layers.parameters(), _MAX_GRADIENT_NORM, foreach=True)
+        nn.utils.clip_grad_norm_(self.layers.parameters(), _MAX_GRADIENT_NORM)
         for optimizer in filter(None, (self._adam, self._muon)):
             optimizer.param_groups[0]["lr"] = learning_rate
             optimizer.step()

@@ -16,7 +16,7 @@ from blitz_env.internal import COMPACT
 from ..._kernels.learning import sample_actions
 from ..._kernels.peek import PEEK_WIDTH, peek
 from .. import Algorithm
-from ..networks import prefixed, unprefixed, using_threads, weights_of
+from ..networks import borrowing_torch, prefixed, unprefixed, weights_of
 from ..run import Run
 from ..settings import make_settings
 from .experience import Experience, check_room
@@ -42,7 +42,7 @@ def train(run: Run) -> Policy:
     pool = ThreadPoolExecutor(
         workers, initializer=torch.set_num_threads, initargs=(settings.threads,)
     )
-    with using_threads(settings.threads), pool:
+    with borrowing_torch(settings.threads), pool:
         trainer = SelfPlay(run, settings, pool)
         if run.checkpoint:
             trainer.load(run.checkpoint)

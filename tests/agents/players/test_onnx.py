@@ -1,0 +1,177 @@
+"""ONNX files as agents: those that Blitz writes, and those from anywhere else."""
+
+import json
+import pickle
+
+import numpy as np
+import onnx
+import pytest
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from torch import nn
+
+import blitz_agents
+import blitz_env
+import blitz_train
+from tables import KNOCK
+
+QUICK = {"curve_points": 1, "curve_matches": 2, "eval_matches": 0}
+
+
+class Remembering(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.cell, self.head = nn.GRUCell(192, 5), nn.Linear(5, 7)
+
+    def forward(self, observations, state):
+        state = self.cell(observations, state)
+        return self.head(state), state
+
+
+def odd_network(inputs=192, outputs=7):
+    torch.manual_seed(0)
+    return nn.Sequential(nn.Linear(inputs, 9), nn.GELU(), nn.Dropout(), nn.Linear(9, outputs))
+
+
+def odd_algorithm(run):
+    return odd_network()
+
+
+def decisions(agent, tmp_path, view, **options):
+    """Seat 0's observations, masks and actions, match by match."""
+    blitz_agents.evaluate(agent, matches=6, record=tmp_path / "matches.jsonl", **options)
+    data = blitz_env.load_dataset(tmp_path / "matches.jsonl", view)
+    for match in range(6):
+        own = (data.matches == match) & (data.seats == 0)
+        yield torch.tensor(data.observations[own]).float(), data.masks[own], data.actions[own]
+
+
+def best(scores, masks):
+    return np.where(masks, scores.detach(), -np.inf).argmax(1)
+
+
+@pytest.mark.parametrize(("view", "shape"), [("compact", (192, 7)), ("history", (940, 55))])
+def test_a_module_becomes_a_file_that_makes_its_moves(view, shape, tmp_path):
+    module, generator = odd_network(*shape), torch.get_rng_state()
+    blitz_agents.from_torch(module, tmp_path / "mine.onnx", view=view, players=3)
+    assert module.training and torch.equal(torch.get_rng_state(), generator)
+    agent = pickle.loads(pickle.dumps(blitz_agents.load(tmp_path / "mine.onnx")))
+    for seen, masks, actions in decisions(agent, tmp_path, view, players=3):
+        assert np.array_equal(best(module.eval()(seen), masks), actions)
+
+
+def test_a_module_with_memory(tmp_path):
+    module, start = Remembering(), np.full(5, 0.5)
+    blitz_agents.from_torch(module, tmp_path / "mine.onnx", initial_state=start)
+    for seen, masks, actions in decisions(tmp_path / "mine.onnx", tmp_path, "compact"):
+        state = torch.tensor(start[None]).float()
+        for row, mask, action in zip(seen, masks, actions, strict=True):
+            scores, state = module(row[None], state)
+            assert best(scores, mask[None]) == action
+
+
+def test_a_plain_mlp_becomes_a_policy_and_no_other_network_does(tmp_path):
+    plain = nn.Sequential(nn.Linear(192, 4), nn.Tanh(), nn.Linear(4, 7))
+    blitz_agents.from_torch(plain, tmp_path / "plain.safetensors")
+    assert blitz_agents.load(tmp_path / "plain.safetensors").activation == "tanh"
+    with pytest.raises(ValueError, match=r"ends in \.onnx"):
+        blitz_agents.from_torch(odd_network(), tmp_path / "odd.safetensors")
+
+
+def test_an_export_that_plays_otherwise_is_refused(tmp_path):
+    class Branching(nn.Linear):
+        def forward(self, observations):
+            scores = super().forward(observations)
+            return scores if observations[0, 0] == 1 else -scores  # true only in the first lap
+
+    with pytest.raises(ValueError, match="does not make this one's moves"):
+        blitz_agents.from_torch(Branching(192, 7), tmp_path / "mine.onnx")
+    assert not list(tmp_path.iterdir())
+
+
+def by_hand(path, inputs=("N", 192), actions=7, domain="", metadata=None, **saving):
+    """A network that always wants to knock, made without PyTorch."""
+    weights, biases = np.zeros((inputs[1], actions), "f4"), np.eye(actions, dtype="f4")[KNOCK]
+    graph = helper.make_graph(
+        [helper.make_node("Gemm", ["x", "w", "b"], ["y"], domain=domain)],
+        "knocker",
+        [helper.make_tensor_value_info("x", TensorProto.FLOAT, inputs)],
+        [helper.make_tensor_value_info("y", TensorProto.FLOAT, None)],
+        [numpy_helper.from_array(weights, "w"), numpy_helper.from_array(biases, "b")],
+    )
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    helper.set_model_props(model, {"blitz": json.dumps(metadata)} if metadata else {})
+    onnx.save(model, path, **saving)
+    return path
+
+
+def test_a_file_from_elsewhere_needs_no_metadata(tmp_path):
+    step = blitz_env.BatchEnv(50, players=4, seed=0).reset()
+    agent = blitz_agents.load(by_hand(tmp_path / "other.ONNX"))
+    assert np.array_equal(
+        agent.act(step.observation, step.action_mask) == KNOCK, step.action_mask[:, KNOCK]
+    )
+    sampler = blitz_agents.load(by_hand(tmp_path / "s.onnx", metadata={"deterministic": False}))
+    assert len(set(sampler.act(step.observation, step.action_mask))) == 3
+    assert sampler.probabilities(step.observation, step.action_mask)[0, KNOCK] == pytest.approx(
+        np.e / (np.e + 2)
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"inputs": ("N", 191)}, "input 'x' has the shape ['N', 191], unlike a view"),
+        ({"inputs": (1, 192)}, "any number of rows"),
+        ({"actions": 8}, "output 'y' has the shape (1, 8), not (1, 7)"),
+        ({"inputs": ("N", 748), "actions": 55}, "view of 3 players"),
+        ({"metadata": {"view": "cards"}}, "unlike the 'cards' view"),
+        ({"metadata": {"version": 2}}, "Upgrade Blitz"),
+        ({"metadata": [1]}, "is damaged"),
+        ({"domain": "my.operators"}, "no standard operator"),
+        ({"save_as_external_data": True, "location": "weights"}, "weights are in other files"),
+    ],
+)
+def test_a_file_that_cannot_play_is_refused_by_name(options, cause, blitz, tmp_path):
+    run = blitz("eval", by_hand(tmp_path / "bad.onnx", **options).name)
+    assert run.code == 2 and "bad.onnx" in run.err and cause in run.err
+
+
+@pytest.mark.parametrize("content", [b"", b"not a model"])
+def test_a_file_that_is_no_model(content, blitz, tmp_path):
+    (tmp_path / "bad.onnx").write_bytes(content)
+    assert "bad.onnx cannot be an agent" in blitz("eval", "bad.onnx").err
+
+
+def test_a_version_1_file_plays_as_it_did(request):
+    agent = blitz_agents.load(request.config.rootpath / "tests/data/agent-v1.onnx")
+    step = blitz_env.BatchEnv(12, seed=0).reset()
+    actions, states = agent.act(
+        step.observation, step.action_mask, np.tile(agent.initial_state(), (12, 1))
+    )
+    assert actions.tolist() == [2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2] and states[
+        0, 0
+    ] == pytest.approx(0.35708, abs=1e-4)
+
+
+def test_a_run_takes_a_function_and_saves_any_network_for_probes_and_cross_play(tmp_path):
+    trained = blitz_train.train(lambda run: odd_network(), out=tmp_path / "run", **QUICK)
+    assert trained.policy_file == tmp_path / "run" / "policy.onnx"
+    again = blitz_train.train(lambda run: None, out=tmp_path / "run", resume=True)
+    step = blitz_env.BatchEnv(20, seed=0).reset()
+    moves = (each.agent.act(step.observation, step.action_mask) for each in (trained, again))
+    assert np.array_equal(*moves)
+
+    small = {"games": 4, "rollout": 4, "hidden": [4], "critic_hidden": [4], "steps": 16}
+    probe = blitz_train.exploit(
+        tmp_path / "run", out=tmp_path / "probe", matches=2, **small, **QUICK
+    )
+    assert [file.suffix for file in (probe.folder / "opponents").iterdir()] == [".onnx"]
+
+    algorithms = [{"algo": odd_algorithm, "label": label} for label in "ab"]
+    suite = {"algorithms": algorithms, "seeds": [0], "steps": 1, "matches": 2, "curve_matches": 2}
+    result = blitz_train.benchmark(
+        suite | {"cross_play_matches": 10}, out=tmp_path / "suite", workers=1
+    )
+    crossed = json.loads((result.folder / "results.json").read_text())["cross_play"]
+    assert not result.failures and [row["iqm"] for row in crossed] == [0.5, 0.5]
