@@ -6,12 +6,19 @@ from pathlib import Path
 
 import pytest
 import typer.main
+from sb3_contrib import MaskablePPO
 
 from blitz_cli._app import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def shortened(model):
+    model.n_steps, model.n_epochs = min(model.n_steps, 64), 1
+    model._setup_model()
+    return model
 
 
 def blocks(page, language):
@@ -22,6 +29,8 @@ def blocks(page, language):
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(ROOT / "examples")
+    learn = MaskablePPO.learn  # one rollout of 64 steps shows that an example works
+    monkeypatch.setattr(MaskablePPO, "learn", lambda model, steps: learn(shortened(model), 1))
     names = {"__name__": "example"}
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), names)

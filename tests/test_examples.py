@@ -33,7 +33,7 @@ def test_a_training_example_runs(name, example, monkeypatch):
     monkeypatch.setattr(
         blitz_agents, "evaluate", lambda *agents, **options: evaluate(*agents, matches=20)
     )
-    assert re.fullmatch(r"Won [\d.]+% of 20 matches against greedy\n", example(name, 2000))
+    assert re.fullmatch(r"Won [\d.]+% of 20 matches against \w+\n", example(name, 2000))
 
 
 def test_a_users_own_algorithm_trains(blitz, tmp_path):

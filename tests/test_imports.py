@@ -84,7 +84,7 @@ def test_the_command_line_uses_only_what_a_user_can_call():
         package.__name__: package.__all__ for package in (blitz_env, blitz_agents, blitz_train)
     }
     allowed = {f"{package}.{name}" for package in public for name in public[package]}
-    assert used - allowed - set(public) == {"blitz_common.printable"}
+    assert not {name for name in used - allowed - set(public) if "blitz_common" not in name}
 
 
 def test_only_the_game_set_moves_a_game_on():

@@ -1,5 +1,4 @@
 import importlib.util
-import itertools
 import json
 import warnings
 from pathlib import Path
@@ -10,6 +9,7 @@ from rich.console import Console
 
 import blitz_agents
 from blitz_agents import Tournament
+from blitz_common import claim_new
 from blitz_env import UserError
 
 from .._options import AGENT_HELP, HouseRules, Json, Players, Ray, Seed, Workers, make_rules
@@ -51,15 +51,15 @@ def command(
 
 def _draw_heat_map(result: Tournament, path: Path | None, force: bool) -> Path | None:
     """Where the picture went. Failing to write it does not cost the results."""
-    if path is None:
-        if not importlib.util.find_spec("matplotlib"):
-            return None
-        names = itertools.chain(["tournament"], (f"tournament-{n}" for n in itertools.count(2)))
-        path = next(file for name in names if not (file := Path(f"{name}.png")).exists())
+    if path is None and not importlib.util.find_spec("matplotlib"):
+        return None
     try:
+        if path is None:  # made at once, so that another tournament takes the next name
+            path = claim_new(Path("tournament.png"), lambda file: file.touch(exist_ok=False))
+            force = True
         result.plot(path, overwrite=force)
-    except OSError as error:
-        warnings.warn(f"The heat map was not written to {path}: {error.strerror}", stacklevel=1)
+    except Exception as error:
+        warnings.warn(f"The heat map was not written: {error}", stacklevel=1)
         return None
     return path
 
