@@ -54,8 +54,15 @@ def _highs(players: int) -> np.ndarray:
     return CARDS.space(players).high
 
 
+def _as_bools(masks: ArrayLike, count: int) -> np.ndarray:
+    legal = for_kernels(masks, np.bool_)
+    if legal.shape != (count, ACTIONS):
+        raise InputError(f"Expected masks of shape {(count, ACTIONS)}, not {legal.shape}")
+    return legal
+
+
 def as_rows(observations: ArrayLike, view: View = CARDS) -> np.ndarray:
-    """Observations that a game can give, without any fields after this view's."""
+    """For an agent: observations that a game can give, without any fields after this view's."""
     rows, players = _as_bytes(observations, view)
     if (row := first_impossible(rows, _highs(players), scratch_games(rows))) != ALL_FINE:
         raise InputError(f"Observation {row} is no position of Blitz. `describe` may say why.")
@@ -63,10 +70,9 @@ def as_rows(observations: ArrayLike, view: View = CARDS) -> np.ndarray:
 
 
 def as_masks(masks: ArrayLike, observations: ArrayLike) -> np.ndarray:
-    """Masks of card actions, each of which the seat behind its observation can have."""
-    (rows, players), legal = _as_bytes(observations, CARDS), for_kernels(masks, np.bool_)
-    if legal.shape != (len(rows), ACTIONS):
-        raise InputError(f"Expected masks of shape {(len(rows), ACTIONS)}, not {legal.shape}")
+    """For an agent: masks of card actions that the seats behind these observations can have."""
+    rows, players = _as_bytes(observations, CARDS)
+    legal = _as_bools(masks, len(rows))
     if (row := first_misfit(rows, legal, players)) != ALL_FINE:
         raise InputError(f"Mask {row} does not fit its observation. Is one of them another seat's?")
     return legal
@@ -111,7 +117,10 @@ class Converted(NamedTuple):
 def convert(observations: ArrayLike, masks: ArrayLike, view: View) -> Converted:
     """Observations in `view`: from `cards` ones if it is worked out from those, else as given."""
     rows = as_rows(observations, CARDS if view.from_cards else view)
-    legal = as_masks(masks, rows)
+    return _convert(rows, as_masks(masks, rows), view)
+
+
+def _convert(rows: np.ndarray, legal: np.ndarray, view: View) -> Converted:
     if not view.from_cards:
         return Converted(rows, legal, np.broadcast_to(np.arange(ACTIONS), legal.shape), legal)
     features = np.empty((len(rows), view.width(players_of(rows.shape[1]))), view.dtype)
@@ -131,12 +140,12 @@ def _batched(observations: ArrayLike, *others: ArrayLike) -> tuple[Any, ...]:
 def to_compact(observations: ArrayLike, masks: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """`cards` observations and masks, (N, D) and (N, 55) or just one, as `compact` ones."""
     rows, legal, unbatch = _batched(observations, masks)
-    compact = convert(rows, legal, COMPACT)
+    compact = _convert(_as_bytes(rows, CARDS)[0], _as_bools(legal, len(rows)), COMPACT)
     return compact.observations[unbatch], compact.masks[unbatch]
 
 
 def _match_actions(observations: np.ndarray, actions: np.ndarray, to_cards: bool) -> np.ndarray:
-    rows = as_rows(observations)
+    rows, _ = _as_bytes(observations, CARDS)
     table = np.empty((len(rows), COMPACT_ACTIONS), np.int64)
     list_card_actions(rows, scratch_games(rows), table)
     if actions.shape != (len(table),) or actions.dtype.kind not in "iu":

@@ -57,5 +57,5 @@ def test_all_that_a_game_gives_passes(options):
     step = batch.reset()
     for number in range(150):
         AGENTS["greedy"].act(step.observation, step.action_mask)
-        assert len(blitz_env.to_compact(batch.observe(number % 13), 0 * step.action_mask)[0]) == 300
+        assert len(AGENTS["greedy"].act(batch.observe(number % 13), 0 * step.action_mask)) == 300
         step = batch.step(random_actions(step.action_mask, rng))

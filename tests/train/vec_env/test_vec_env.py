@@ -87,8 +87,8 @@ def test_options_rig_one_reset_only():
     rigged = sorted(blitz_env.parse_cards("2C 3D 4H"))
     assert np.flatnonzero(env.reset()[1, hand]).tolist() == rigged
     assert np.flatnonzero(env.reset()[1, hand]).tolist() != rigged
-    with pytest.raises(ValueError, match="share their options"):
-        env.set_options([{"dealer": 0}, {"dealer": 1}])
+    with pytest.raises(ValueError, match="for each of 2 games"):
+        env.set_options([{"dealer": 0}])
 
 
 @pytest.mark.parametrize("bad", [[0, 55], [-1, 0], [0, 2.5], [0, None], [0], [[0, 0]], [0, 54]])
