@@ -55,7 +55,7 @@ torch.manual_seed(0)
 player = Player()
 optimizer = torch.optim.Adam(player.parameters())
 
-env = gymnasium.make_vec("blitz_env:Blitz-v0", GAMES, view="history", episode="round")
+env = gymnasium.make_vec("blitz_env:Blitz-v1", GAMES, view="history")
 seen, info = env.reset(seed=0)
 ended = torch.zeros(GAMES, dtype=torch.bool)
 for done in range(0, steps, GAMES):

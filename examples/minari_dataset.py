@@ -16,7 +16,9 @@ os.environ["MINARI_DATASETS_PATH"] = scratch.name  # leave this out to keep the 
 
 rules = blitz_env.Rules(players=3)
 agent = blitz_agents.load("threshold", rules)
-env = minari.DataCollector(gymnasium.make("blitz_env:Blitz-v0", rules=rules), record_infos=True)
+env = minari.DataCollector(
+    gymnasium.make("blitz_env:Blitz-v1", rules=rules, view="cards"), record_infos=True
+)
 for seed in range(episodes):
     observation, info = env.reset(seed=seed)
     terminated = False

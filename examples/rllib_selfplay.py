@@ -59,6 +59,7 @@ algorithm = (
 for _ in range(0, steps, BATCH):
     algorithm.train()
 
-agent = blitz_agents.from_torch(algorithm.get_module("shared").actor)
+module: Any = algorithm.get_module("shared")
+agent = blitz_agents.from_torch(module.actor)
 result = blitz_agents.evaluate(agent, "greedy", players=PLAYERS, matches=4200, seed=0)
 print(f"Won {result.win_rate:.1%} of {result.matches:,} matches against greedy")

@@ -9,3 +9,4 @@ from ._players.files import POLICY_FILES, file_at, read_network
 from ._players.load import SB3_PREFIX, import_function, policy_file_of
 from ._players.network import Network
 from ._players.sb3.archive import MODEL_FILE
+from ._players.torch_modules import CalledModule

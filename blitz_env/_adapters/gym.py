@@ -146,15 +146,10 @@ class OneSeatVectorEnv(_GymnasiumAdapter, VectorEnv):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """`seed` may list one for each game. The option `reset_mask` picks the games to restart."""
         rows, options = self._rows_to_reset(options)
-        if isinstance(seed, list | tuple):
-            if len(seed) != self.num_envs:
-                raise InputError(
-                    f"Expected a seed for each of {self.num_envs} games, not {len(seed)}"
-                )
-            self._start_each([seed[row] for row in rows], [options] * len(rows), rows)
-        elif len(rows) < self.num_envs:
-            seeds = [None if seed is None else whole("seed", seed, 0) + row for row in rows]
-            self._start_each(seeds, [options] * len(rows), rows)
+        if isinstance(seed, list | tuple) and len(seed) != self.num_envs:
+            raise InputError(f"Expected a seed for each of {self.num_envs} games, not {len(seed)}")
+        if isinstance(seed, list | tuple) or len(rows) < self.num_envs:
+            self._start_each(seed, [options] * len(rows), rows)
         else:
             self._start(self._seed_of_reset(seed), options)  # type: ignore[arg-type]
             super().reset(seed=None if seed is None else self._seed)

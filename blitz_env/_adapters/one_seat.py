@@ -68,20 +68,22 @@ class OneSeatAdapter:
         if seed is not None:
             self._seed = int(seed)
 
-    def _start_each(
-        self, seeds: Sequence[int | None], options: Sequence[Any], rows: Sequence[int]
-    ) -> None:
-        """Restart these games. One that is given a seed plays as a single environment would."""
-        rigs = [Rig.of(each, self.rules.players) for each in options]
-        known = [seed if seed is None else checked_seed(seed) for seed in seeds]
+    def _start_each(self, seed: Any, options: Sequence[Any], rows: Sequence[int]) -> None:
+        """Restart these games. With a list of seeds, each plays as a single environment would."""
+        picked, rigs = np.array(rows), [Rig.of(each, self.rules.players) for each in options]
+        if isinstance(seed, list | tuple):
+            seeded = [row for row in rows if seed[row] is not None]
+            keys = [
+                (np.array([row]), checked_seed(seed[row]), np.zeros(1, np.int64)) for row in seeded
+            ]
+        else:
+            keys = [] if seed is None else [(picked, checked_seed(seed), picked)]
         if not self._set.started:
             self._start(None, None)
-        if len(rows) == len(self._set.rows) and None not in known:
-            self._core.opponents.reseed(derive_seed(0, *map(str, known)))
-        picked = np.array(rows)
-        for row, seed in zip(picked[:, None], known, strict=True):
-            if seed is not None:
-                self._set.rekey(row, seed, np.zeros_like(row))
+        if sum(len(key[0]) for key in keys) == len(self._set.rows):
+            self._core.opponents.reseed(derive_seed(*(key[1] for key in keys)))
+        for key in keys:
+            self._set.rekey(*key)
         for rig in dict.fromkeys(rigs):
             self._core.restart(picked[[each == rig for each in rigs]], rig)
 

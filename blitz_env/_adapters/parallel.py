@@ -4,7 +4,7 @@ from typing import Any
 
 from pettingzoo.utils.conversions import turn_based_aec_to_parallel_wrapper
 
-from blitz_common import IllegalActionError
+from blitz_common import CallOrderError, IllegalActionError
 
 from .._spec.rules import Rules
 
@@ -24,6 +24,8 @@ class ParallelBlitzEnv(turn_based_aec_to_parallel_wrapper):
         return observations, self._naming_the_active_agent(infos)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Any]:
+        if not hasattr(self, "agents"):
+            raise CallOrderError("Call reset() first")
         if self.agents and self.aec_env.agent_selection not in actions:
             raise IllegalActionError(f"{self.aec_env.agent_selection} is to act, and has no action")
         observations, rewards, terminations, truncations, infos = super().step(actions)

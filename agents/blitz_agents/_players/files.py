@@ -4,11 +4,11 @@ from pathlib import Path
 
 from blitz_common import InputError
 
-from .network import Network
-from .onnx_policy import OnnxPolicy, read_onnx
+from .network import ONNX_SUFFIX, Network, is_onnx
+from .onnx_policy import read_onnx
 from .policy import Policy, read_policy
 
-POLICY_FILES = (f"policy{Policy.suffix}", f"policy{OnnxPolicy.suffix}")  # in a run folder
+POLICY_FILES = (f"policy{Policy.suffix}", f"policy{ONNX_SUFFIX}")  # in a run folder
 _MAX_BYTES = 2**30
 
 
@@ -26,6 +26,6 @@ def read_network(path: Path, seed: int = 0) -> Network:
         raise InputError(f"There is no policy file at {file}")
     if file.stat().st_size > _MAX_BYTES:
         raise InputError(f"{file} is larger than the {_MAX_BYTES // 2**30} GiB a policy may be")
-    network = read_onnx(file, seed) if OnnxPolicy._has_suffix(file) else read_policy(file, seed)
+    network = read_onnx(file, seed) if is_onnx(file) else read_policy(file, seed)
     network.name = str(path)
     return network

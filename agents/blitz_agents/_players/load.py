@@ -46,7 +46,8 @@ def load(
     `sb3:model.zip` or `my_module:factory`. Only the last two run code from outside.
     `deterministic` decides whether a trained policy plays its likeliest move or samples.
     """
-    made = _make(agent, resolve_rules(rules), checked_seed(seed))
+    rules = None if rules is None else resolve_rules(rules)
+    made = _make(agent, rules or Rules(), checked_seed(seed))
     if rules:
         made = made._for_rules(rules)
     if rules and isinstance(made, Network):

@@ -1,6 +1,7 @@
 """Agents that feed a view to a network, and how a network's scores become a move."""
 
 from abc import abstractmethod
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,19 +13,35 @@ from blitz_env.internal.engine import ACTIONS, replace_illegal
 
 from .agent import Agent
 
+ONNX_SUFFIX = ".onnx"
+
+
+def is_onnx(path: PathLike | None) -> bool:
+    return path is not None and Path(path).suffix.lower() == ONNX_SUFFIX
+
 
 class Network(Agent):
     """An agent that feeds one view to a network of `width` inputs."""
 
-    suffix: str  # of the file that `save` writes
+    suffix = ONNX_SUFFIX  # of the file that `save` writes
 
     def __init__(self, view: View, width: int) -> None:
         self._view, self._width = view, width
         self.observes = Agent.observes if view.from_cards else view.name
 
-    @abstractmethod
     def save(self, path: PathLike) -> None:
         """Write the agent's file, replacing any file at `path`."""
+        if self.suffix == ONNX_SUFFIX and not is_onnx(path):
+            raise InputError(
+                "A policy file holds only a plain MlpPolicy or Sequential, with ReLU or Tanh. "
+                f"For this network, give a name that ends in .onnx, not {path}."
+            )
+        if self.suffix != ONNX_SUFFIX and is_onnx(path):
+            raise InputError(f"This is no ONNX network. End its name in {self.suffix}, not {path}.")
+        self._write(path)
+
+    @abstractmethod
+    def _write(self, path: PathLike) -> None: ...
 
     def reseed(self, seed: int) -> None:
         self._rng = np.random.default_rng(derive_seed(seed, "policy"))

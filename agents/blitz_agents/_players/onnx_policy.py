@@ -33,8 +33,6 @@ _ROWS_AT_ONCE = 4096
 
 
 class OnnxPolicy(ScoringNetwork):
-    suffix = ".onnx"
-
     def __init__(self, model: bytes, metadata: Mapping[str, Any], seed: int) -> None:
         self._model, self._metadata, self.name = model, dict(metadata), "onnx"
         self._input_names = [each.name for each in self._session.get_inputs()]
@@ -49,10 +47,6 @@ class OnnxPolicy(ScoringNetwork):
         for rows in (1, 3):  # an output's declared shape may be missing, or wrong
             state = np.repeat(self._initial[None], rows, 0) if STATE in self._input_names else None
             self._run(np.zeros((rows, width)), np.ones((rows, view.actions.count), np.bool_), state)
-
-    @classmethod
-    def _has_suffix(cls, path: PathLike) -> bool:
-        return Path(path).suffix.lower() == cls.suffix
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_session"}
@@ -127,7 +121,7 @@ class OnnxPolicy(ScoringNetwork):
         scores = [self._run(seen.observations[part], seen.masks[part], None)[0] for part in parts]
         return np.concatenate([np.empty((0, self._view.actions.count), np.float32), *scores])
 
-    def save(self, path: PathLike) -> None:
+    def _write(self, path: PathLike) -> None:
         onnx = require("onnx", "onnx")
         choice = {name: getattr(self, name) for name in ("deterministic", "masked", "epsilon")}
         ours = self._metadata | choice | {"version": _VERSION, "view": self._view.full_name}

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from blitz_common import InputError, NotFiniteError, PathLike, checked_seed, one_of, reworded
 from blitz_env import Rules
-from blitz_env.internal import Converted, find_view, players_of
+from blitz_env.internal import Converted, find_view, players_of, resolve_rules
 
 from . import policy_file
 from .network import ScoringNetwork
@@ -60,7 +60,7 @@ class Policy(ScoringNetwork):
 
     def _check_shapes(self, rules: Rules | None) -> Rules:
         view = self._view
-        rules = rules or Rules(players=players_of(self._width, view))
+        rules = resolve_rules(rules or {"players": players_of(self._width, view)})
         width = view.width(rules.players)
         if self.normalize and [part.shape for part in self.normalize] != [(width,), (width,), ()]:
             raise InputError(f"normalize must be {width} means, {width} scales and one clip")
@@ -75,8 +75,7 @@ class Policy(ScoringNetwork):
             raise InputError(f"The {view.name} view has {view.actions.count} actions, not {width}")
         return rules
 
-    def save(self, path: PathLike) -> None:
-        """Write a policy file, replacing any file at `path`."""
+    def _write(self, path: PathLike) -> None:
         policy_file.write(self, path)
 
     def _scores(self, seen: Converted) -> np.ndarray:

@@ -193,12 +193,16 @@ def plain_env():
 
 def test_a_model_reloaded_with_another_environment_says_what_it_needs(tmp_path):
     model = trained(A2C, VecNormalize(plain_env(), clip_obs=1))
-    for env in (plain_env(), VecNormalize(plain_env())):
+    just_reset = VecNormalize(plain_env())
+    just_reset.reset()
+    for env in (plain_env(), VecNormalize(plain_env()), just_reset):
         with pytest.raises(ValueError, match="vec_normalize="):
             from_sb3(reloaded(model, tmp_path, env))
     assert_plays_as(
         from_sb3(reloaded(model, tmp_path, plain_env()), vec_normalize=model.env), model
     )
+    with pytest.raises(ValueError, match="no longer has"):
+        from_sb3(reloaded(model, tmp_path, None), preprocess=lambda seen: seen)
     raw = trained(A2C, plain_env())
     assert_plays_as(from_sb3(reloaded(raw, tmp_path, plain_env())), raw)
     with pytest.raises(ValueError, match="did not learn under this VecNormalize"):
@@ -223,8 +227,7 @@ def test_another_wrapper_is_refused_until_it_is_named():
     for told in (None, False):
         with pytest.raises(ValueError, match="preprocess="):
             from_sb3(model, vec_normalize=told)
-    model.get_vec_normalize_env = lambda: None
-    agent = from_sb3(model, preprocess=halve)
+    agent = pickle.loads(pickle.dumps(from_sb3(model, preprocess=halve)))
     model.get_vec_normalize_env = lambda: types.SimpleNamespace(normalize_obs=halve)
     assert_plays_as(agent, model)
 

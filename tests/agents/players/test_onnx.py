@@ -28,6 +28,14 @@ class Remembering(nn.Module):
         return self.head(state), state
 
 
+class Branching(nn.Linear):
+    """A trace follows one branch, so its export would play otherwise."""
+
+    def forward(self, observations):
+        scores = super().forward(observations)
+        return scores if observations[0, 0] == 1 else -scores  # true only in the first lap
+
+
 def odd_network(inputs=192, outputs=7):
     torch.manual_seed(0)
     return nn.Sequential(nn.Linear(inputs, 9), nn.GELU(), nn.Dropout(), nn.Linear(9, outputs))
@@ -78,15 +86,24 @@ def test_a_plain_mlp_becomes_a_policy_and_no_other_network_does(tmp_path):
         blitz_agents.from_torch(odd_network(), tmp_path / "odd.safetensors")
 
 
-def test_an_export_that_plays_otherwise_is_refused(tmp_path):
-    class Branching(nn.Linear):
-        def forward(self, observations):
-            scores = super().forward(observations)
-            return scores if observations[0, 0] == 1 else -scores  # true only in the first lap
+def test_a_hook_and_an_attention_layer_are_part_of_the_network(tmp_path):
+    hooked = nn.Sequential(nn.Linear(192, 7))
+    hooked.register_forward_pre_hook(lambda module, inputs: (-inputs[0],))
+    layer = nn.TransformerEncoderLayer(8, 2, 8, batch_first=True)
+    attending = nn.Sequential(
+        nn.Unflatten(1, (24, 8)), layer, nn.Flatten(), nn.RMSNorm(192), nn.Linear(192, 7)
+    )
+    for number, module in enumerate((hooked, attending.eval())):
+        with torch.no_grad():
+            agent = blitz_agents.from_torch(module)
+        for seen, masks, actions in decisions(agent, tmp_path / str(number), "compact"):
+            assert np.array_equal(best(module(seen), masks), actions)
 
-    with pytest.raises(ValueError, match="does not make this one's moves"):
-        blitz_agents.from_torch(Branching(192, 7), tmp_path / "mine.onnx")
-    assert not list(tmp_path.iterdir())
+
+def test_a_run_whose_network_cannot_be_exported_keeps_its_results(tmp_path):
+    with pytest.warns(UserWarning, match="not saved"):
+        trained = blitz_train.train(lambda run: Branching(192, 7), out=tmp_path, **QUICK)
+    assert trained.curve and trained.policy_file is None
 
 
 def by_hand(path, inputs=("N", 192), actions=7, domain="", metadata=None, **saving):

@@ -47,10 +47,17 @@ def test_the_vector_form_is_gymnasiums_vector_of_single_games(mode):
             assert np.array_equal(info["final_obs"][row], their_info["final_obs"][row])
         mask = results[1] | results[2] if mode == AutoresetMode.DISABLED else np.arange(5) == number
         if mask.any():
-            seed = number if number % 2 else None
+            seed = [number + row for row in range(5)] if number % 2 else None
             seen, info = ours.reset(seed=seed, options={"reset_mask": mask})
             expected, _ = theirs.reset(seed=seed, options={"reset_mask": mask})
     assert endings.all()
+
+
+def test_one_seed_means_the_same_with_a_reset_mask():
+    env, mask = gymnasium.make_vec("Blitz-v1", 4), np.array([False, True, True, False])
+    first, other = env.reset(seed=5)[0], env.reset(seed=6)[0]
+    again = env.reset(seed=5, options={"reset_mask": mask})[0]
+    assert np.array_equal(again, np.where(mask[:, None], first, other))
 
 
 @pytest.mark.parametrize("make", [gymnasium.make, lambda name: gymnasium.make_vec(name, 3)])

@@ -82,12 +82,12 @@ def load_optimizer(optimizer: torch.optim.Optimizer, arrays: Mapping[str, np.nda
 @contextlib.contextmanager
 def borrowing_torch(threads: int) -> Iterator[None]:
     """Learn on so many threads, and leave the caller's threads and generators as they were."""
-    cudnn, gpu = torch.backends.cudnn, torch.accelerator.current_accelerator()
+    cudnn, gpus = torch.backends.cudnn, range(torch.accelerator.device_count())
+    gpu = torch.accelerator.current_accelerator() if gpus else None
     flags, threads_before = (cudnn.deterministic, cudnn.benchmark), torch.get_num_threads()
     python_state, numpy_state = random.getstate(), np.random.get_state()
-    gpus = range(torch.accelerator.device_count())
     try:
-        with torch.random.fork_rng(gpus, device_type=gpu.type if gpu and gpus else "cuda"):
+        with torch.random.fork_rng(gpus, device_type=gpu.type if gpu else "cuda"):
             torch.set_num_threads(threads)
             yield
     finally:

@@ -15,7 +15,7 @@ import numpy as np
 
 import blitz_agents
 from blitz_agents import Agent, Policy
-from blitz_agents.internal import Network
+from blitz_agents.internal import CalledModule, Network
 from blitz_common import InputError, derive_seed, naming_file, require
 
 from .._algorithms import BUILT_IN
@@ -112,7 +112,8 @@ class Driver:
             if save:
                 self._folder.write_checkpoint(Checkpoint(dict(save()), steps, self._seconds))
             # Last, so that a policy without a checkpoint means an algorithm that saves none.
-            self._save(current)
+            if isinstance(current, Policy) or measuring or stopping:  # an export can take seconds
+                self._save(current)
             self._saved_at = self._seconds
             if stopping:
                 raise _Stopped
@@ -141,7 +142,7 @@ class Driver:
         if hasattr(agent, "predict") and not hasattr(agent, "act"):
             agent = blitz_agents.from_sb3(agent)
         if isinstance(agent, module) and not hasattr(agent, "act"):
-            agent = blitz_agents.from_torch(agent, rules=self._plan.rules)
+            agent = CalledModule(agent, self._plan.rules)
         if not hasattr(agent, "act"):
             raise InputError(
                 f"{self._plan.run.algo} must return and report an agent (a Policy, an SB3 model, "

@@ -58,7 +58,7 @@ class BlitzVecEnv(OneSeatAdapter, VecEnv):
         options, self._next_options = self._next_options, None
         seed, rows = self._next_seed, range(self.num_envs)
         if isinstance(options, list) and any(each != options[0] for each in options):
-            self._start_each([None if seed is None else seed + row for row in rows], options, rows)
+            self._start_each(seed, options, rows)
         else:
             self._start(seed, options[0] if isinstance(options, list) else options)
         self._next_seed = None

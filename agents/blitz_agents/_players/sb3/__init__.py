@@ -11,7 +11,7 @@ from blitz_common import InputError, PathLike, checked_seed, require
 from blitz_env import Rules
 
 from ..agent import Agent
-from ..torch_modules import save, wants_onnx
+from ..network import is_onnx
 from .archive import read_zip
 from .inputs import statistics
 from .models import Model
@@ -40,10 +40,10 @@ def from_sb3(
     normalize = statistics("This model", vars(model), own, vec_normalize, told=bool(preprocess))
     epsilon = getattr(model, "exploration_rate", None)
     parts = Model(model.policy, _rules_of(model), normalize, preprocess, epsilon)
-    agent = parts.agent(deterministic, checked_seed(seed), plain=not wants_onnx(path))
+    agent = parts.agent(deterministic, checked_seed(seed), plain=not is_onnx(path))
     agent.name = type(model).__name__
     if path is not None:
-        save(agent, path)
+        agent.save(path)
     return agent
 
 

@@ -45,21 +45,39 @@ def statistics(
     normalising = getattr(wrapper, "norm_obs", False)
     # Stable-Baselines3 keeps the last observations as the network got them and, under
     # VecNormalize, as that got them. Loading a model with an environment drops the first kind.
-    got, original = saved.get("_last_obs"), saved.get("_last_original_obs")
-    trained, replays = saved.get("num_timesteps"), "replay_buffer_class" in saved
-    raw = original if normalising else got
+    raw = saved.get("_last_original_obs" if normalising else "_last_obs")
     if raw is not None and not told and not view.holds(raw, players):
         raise InputError(f"{name} learnt from other observations than Blitz gives. {_REMEDY}")
-    if normalising and trained and (original is None or wrapper.obs_rms.count < 1):
-        raise InputError(f"{name} did not learn under this VecNormalize. {_REMEDY}")
-    if trained and got is None and given is None and wrapper is None and not told:
-        bounds = saved["observation_space"].high, view.space(players).high
-        if (original is not None and not replays) or not np.array_equal(*bounds):
-            raise InputError(f"{name} learnt under a wrapper that it no longer has. {_REMEDY}")
-        if replays:
-            doubt = "does not record whether it learnt under VecNormalize, and plays as if not"
-            warnings.warn(f"{name} {doubt}. {_REMEDY}", stacklevel=3)
+    if saved.get("num_timesteps") and normalising:
+        _check_fitted(name, saved, wrapper, given is not None)
+    if saved.get("num_timesteps") and wrapper is None and given is None:
+        _check_unwrapped(name, saved, view.space(players), told)
     if not normalising:
         return None
     scale = 1 / np.sqrt(wrapper.obs_rms.var + wrapper.epsilon)
     return wrapper.obs_rms.mean.copy(), scale, min(wrapper.clip_obs, float(np.finfo("f4").max))
+
+
+def _check_fitted(name: str, saved: Mapping[str, Any], wrapper: Any, given: bool) -> None:
+    """Statistics that a model learnt under have seen about as many observations as it has."""
+    seen, steps = wrapper.obs_rms.count, saved["num_timesteps"]
+    in_use = saved.get("_last_obs") is not None and not given  # they may have been frozen early
+    too_few = seen < steps / 2 and not in_use
+    if saved.get("_last_original_obs") is None or seen < 1 or (too_few and not given):
+        raise InputError(f"{name} did not learn under this VecNormalize. {_REMEDY}")
+    if too_few:
+        doubt = f"learnt for {steps:,} steps, and this VecNormalize has seen only {seen:,.0f}"
+        warnings.warn(f"{name} {doubt}. Is it the right one?", stacklevel=4)
+
+
+def _check_unwrapped(name: str, saved: Mapping[str, Any], space: spaces.Box, told: bool) -> None:
+    """For a model whose last observations do not show that it learnt without a VecNormalize."""
+    if saved.get("_last_obs") is not None and not told:
+        return
+    replays = "replay_buffer_class" in saved  # such a learner keeps originals in any case
+    reshaped = not told and not np.array_equal(saved["observation_space"].high, space.high)
+    if reshaped or (saved.get("_last_original_obs") is not None and not replays):
+        raise InputError(f"{name} learnt under a wrapper that it no longer has. {_REMEDY}")
+    if replays:
+        doubt = "does not record whether it learnt under VecNormalize, and plays as if not"
+        warnings.warn(f"{name} {doubt}. {_REMEDY}", stacklevel=4)

@@ -1,6 +1,6 @@
 """A model's network as an agent: a policy, a copy that is called, or an export of that."""
 
-import dataclasses
+import copy
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,10 +15,10 @@ from blitz_env import Rules
 from blitz_env.internal import View
 from blitz_env.internal.engine import replace_illegal
 
+from ..export import TOLERANCE, export, sample_positions
 from ..network import Network
-from ..onnx_policy import OnnxPolicy
 from ..policy import Policy
-from ..torch_modules import TOLERANCE, Layers, export, plain_layers, sample_positions
+from ..torch_modules import Layers, plain_layers
 from .inputs import Normalize, view_of
 
 
@@ -29,6 +29,10 @@ class Model:
     normalize: Normalize | None
     preprocess: Callable[[np.ndarray], np.ndarray] | None
     epsilon: float | None  # of a learner of values
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """`preprocess` may be a lambda, and `deepcopy` refuses a network that has trained."""
+        return _unpickled, (cloudpickle.dumps(vars(self)),)
 
     @property
     def view_and_table(self) -> tuple[View, int]:
@@ -57,6 +61,10 @@ class Model:
         )
 
 
+def _unpickled(fields: bytes) -> Model:
+    return Model(**cloudpickle.loads(fields))
+
+
 def _mlp(network: Any) -> tuple[Layers, str] | None:
     from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
     from stable_baselines3.common.policies import ActorCriticPolicy
@@ -78,13 +86,10 @@ def _mlp(network: Any) -> tuple[Layers, str] | None:
 class CalledModel(Network):
     """A copy of a network that `Policy` cannot express, asked through its own `predict`."""
 
-    suffix = OnnxPolicy.suffix
-
     def __init__(self, model: Model, deterministic: bool, seed: int) -> None:
         super().__init__(model.view_and_table[0], model.network.observation_space.shape[0])
-        # Pickled, since `deepcopy` refuses the tensors that training leaves in a network.
-        frozen = cloudpickle.loads(cloudpickle.dumps(model.network)).cpu()
-        self._model, self.deterministic = dataclasses.replace(model, network=frozen), deterministic
+        self._model, self.deterministic = copy.deepcopy(model), deterministic
+        self._model.network.cpu()
         self.reseed(seed)
 
     def act(self, observations: ArrayLike, masks: ArrayLike) -> Any:
@@ -117,7 +122,7 @@ class CalledModel(Network):
             inputs = np.asarray(inputs, np.float32)
             return model.network.predict(inputs, state, deterministic=best, **options)
 
-    def save(self, path: PathLike) -> None:
+    def _write(self, path: PathLike) -> None:
         from .scores import Scores
 
         model, (view, players) = self._model, self._model.view_and_table
