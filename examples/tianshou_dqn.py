@@ -19,7 +19,7 @@ import blitz_env
 
 GAMES, FEATURES, ACTIONS = 16, 192, 7
 
-steps = int(sys.argv[1]) if len(sys.argv) > 1 else 120_000
+steps = int(sys.argv[1]) if len(sys.argv) > 1 else 80_000
 torch.set_num_threads(1)
 torch.manual_seed(0)
 np.random.seed(0)
@@ -36,17 +36,17 @@ games.seed(0)
 network = Net(state_shape=FEATURES, action_shape=ACTIONS, hidden_sizes=[128])
 policy = DiscreteQLearningPolicy(model=network, action_space=env.action_space, eps_training=0.1)
 learner = DQN(
-    policy=policy, optim=AdamOptimizerFactory(lr=0.0005), gamma=1.0, target_update_freq=20
+    policy=policy, optim=AdamOptimizerFactory(lr=0.001), gamma=1.0, target_update_freq=40
 )
 table = MultiAgentOffPolicyAlgorithm(algorithms=[learner], env=env)
-buffer = VectorReplayBuffer(100_000, GAMES)
+buffer = VectorReplayBuffer(40_000, GAMES)
 table.run_training(
     OffPolicyTrainerParams(
         training_collector=Collector[CollectStats](table, games, buffer, exploration_noise=True),
         max_epochs=1,
         epoch_num_steps=steps,
-        collection_step_num_env_steps=4 * GAMES,
-        update_step_num_gradient_steps_per_sample=1 / (4 * GAMES),
+        collection_step_num_env_steps=2048,  # large, since Tianshou scans its buffer after each
+        update_step_num_gradient_steps_per_sample=1 / 48,
         batch_size=256,
         multi_agent_return_reduction=lambda returns: returns[:, 0],
         show_progress=False,
