@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from blitz_agents import Advice, Search
+from blitz_agents import MoveAdvice, advise
 from blitz_env import Position, UserError
 
-from .._options import HouseRules, Json, Seed, make_rules
-from .._output import new_table
+from .._options import AGENT_HELP, HouseRules, Json, Seed, make_rules
+from .._output import new_table, plain, quiet_stdout
 
 _BUDGET = 20_000_000
 _BY_SEAT, _OUT = "SEAT:CARDS", "out"
@@ -45,13 +45,16 @@ def command(
     ] = None,
     buried: Annotated[str | None, typer.Option(help="Other discards under the top one.")] = None,
     rule: HouseRules = None,
+    agent: Annotated[
+        str, typer.Option(help=f"Whose probabilities to show. {AGENT_HELP}")
+    ] = "champion",
     budget: Annotated[
-        int, typer.Option(help="Simulated moves. More narrow the interval.")
+        int, typer.Option(help="How much to simulate. More narrows the intervals.")
     ] = _BUDGET,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Rank the moves in a position by the lives they are expected to cost this round."""
+    """Rank the moves in a position by the chance of winning the match."""
     position = Position(
         hand,
         discard,
@@ -67,11 +70,12 @@ def command(
         buried=buried,
     )
     rules = make_rules(position.players, rule)
-    moves = Search(rules, budget=budget, seed=seed).advise(position.observe(rules))
+    with quiet_stdout():
+        moves = advise(position, agent, rules=rules, budget=budget, seed=seed)
     if as_json:
         print(json.dumps({"moves": [dataclasses.asdict(move) for move in moves]}))
     else:
-        _show_advice(position, moves)
+        _show_advice(position, moves, agent)
 
 
 def _parse_tokens(text: str | None) -> int | list[int | None] | None:
@@ -98,16 +102,22 @@ def _cards_by_seat(option: str, entries: list[str] | None) -> dict[int, str]:
     return seats
 
 
-def _show_advice(position: Position, moves: list[Advice]) -> None:
+def _show_advice(position: Position, moves: list[MoveAdvice], agent: str) -> None:
     print(position)
-    table = new_table("move", "lives lost", "95% interval")
+    table = new_table("move", "wins the\nmatch", "95% interval", "lives lost\nthis round", "played")
     for place, move in enumerate(moves, 1):
-        low, high = move.interval
+        low, high = move.win_interval
         table.add_row(
-            f"{place}. {move.move}", f"[bold]{move.lives_lost:.3f}", f"{low:.3f}–{high:.3f}"
+            f"{place}. {move.move}",
+            f"[bold]{move.win_chance:.1%}",
+            f"{low:.1%}–{high:.1%}",
+            f"{move.lives_lost:.3f}",
+            f"{move.probability:.0%}",
         )
-    Console().print(table)
+    console = Console(soft_wrap=True)
+    console.print(table)
     best, second = moves[:2]
-    if second.interval[0] <= best.interval[1]:
+    if second.win_interval[1] >= best.win_interval[0]:
         print(f"The intervals of {best.move} and {second.move} overlap.")
-    print("Expected by the end of this round, if all then play as `threshold` does.")
+    print("The champion plays on in every seat. Its move is first unless one is clearly better.")
+    console.print(plain(f"The last column is how likely {agent} is to play each move."))

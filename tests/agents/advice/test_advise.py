@@ -1,0 +1,97 @@
+"""`advise`, which hints share. The command's options are tested beside `search`."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+
+from blitz_agents import advise, load
+from blitz_agents._advice.advise import _ranking
+from blitz_env import Position, Rules, UserError
+from tables import DRAW, KNOCK, TAKE, discard
+
+SMALL = 2_000_000
+# The knocker shows 24 and is safe in a tie, so our 18 needs one of 6 hearts among 45 cards.
+LAST_TURN = {"lap": 4, "knocker": 1, "known": {1: "KS 9S 5S"}}
+
+
+def by_action(position, *agent, budget=SMALL, **options):
+    return {move.action: move for move in advise(position, *agent, budget=budget, **options)}
+
+
+def race(own, other):
+    """The chance of lasting longer, if a coin decides who loses each life."""
+    tosses = own + other - 1
+    return sum(math.comb(tosses, won) for won in range(other, tosses + 1)) / 2**tosses
+
+
+def test_it_agrees_with_the_champion_on_thirty(blitz):
+    position = "--hand", "AH KH 9H", "--discard", "2C"
+    moves = json.loads(blitz("advise", *position, "--budget", SMALL, "--json").out)["moves"]
+    assert moves[0]["action"] == load("champion")(Position("AH KH 9H", "2C").observe())
+    assert moves[0]["probability"] == max(move["probability"] for move in moves)
+    assert {"action", "move", "lives_lost", "interval", "win_chance"} <= moves[0].keys()
+
+
+@pytest.mark.parametrize("tokens", [(0, 0), (3, 3), (1, 3)])
+def test_a_case_counted_by_hand(tokens):
+    moves = by_action(Position("KH 8H 2C", "3D", tokens=tokens, **LAST_TURN))
+    own, other = (left + 1 for left in tokens)
+    lost = race(own - 1, other) if own > 1 else 0
+    won = race(own, other - 2) if other > 2 else 1  # a knocker who is lowest alone loses two
+    assert moves[TAKE].lives_lost == 1
+    assert moves[TAKE].win_chance == pytest.approx(lost, abs=0.003)
+    assert moves[DRAW].lives_lost == pytest.approx(39 / 45, abs=0.015)
+    assert moves[DRAW].win_chance == pytest.approx((6 * won + 39 * lost) / 45, abs=0.015)
+
+
+def test_a_knock_is_read_as_a_good_hand():
+    # 20 beats nine hands in ten as they are dealt, but few that knock.
+    position = Position("KH QH 2C 3S", "4D", lap=3, knocker=1)
+    assert by_action(position)[discard("2C")].lives_lost > 0.6
+
+
+def test_the_house_rules_count():
+    hopeless = Position("2H 3C 4D", "2S")
+    assert by_action(hopeless, budget=1)[KNOCK].lives_lost > 1.9
+    with pytest.warns(UserWarning, match="not trained"):
+        lenient = by_action(hopeless, rules=Rules(knocker_penalty=1), budget=1)
+    assert 0.95 < lenient[KNOCK].lives_lost <= 1
+
+
+def test_the_agent_gives_the_probabilities_and_nothing_else():
+    position = Position("AH KH 9H", "2C")
+    best, greedy = (by_action(position, agent, budget=1) for agent in ("champion", "greedy"))
+    seen = position.observe()
+    stated = load("champion").probabilities(seen["observation"][None], seen["action_mask"][None])
+    assert np.allclose([best[action].probability for action in range(3)], stated[0, :3])
+    assert [greedy[action].probability for action in (DRAW, TAKE, KNOCK)] == [0, 0, 1]
+    assert [move.win_chance for move in best.values()] == [m.win_chance for m in greedy.values()]
+    assert all(0.1 < move.probability < 0.6 for move in advise(position, "random", budget=1))
+
+
+def test_a_larger_budget_narrows_the_interval():
+    position = Position("AH 9H 4C", "KS")
+    small, large = (by_action(position, budget=n)[DRAW].win_interval for n in (1, SMALL))
+    assert np.ptp(large) < np.ptp(small) / 1.5
+
+
+def test_only_a_clear_gain_puts_a_move_above_the_champions():
+    luck = np.tile([-0.2, 0.2], 200)
+    own, lucky, better, worse = 0.5 + 0 * luck, 0.51 + luck, 0.55 + luck, 0.4 + luck
+    assert _ranking(np.stack([worse, lucky, own, better], 1), own_choice=2) == [3, 2, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("position", "options", "message"),
+    [
+        (Position("AH 9H 4C", "KS", to_act=1), {}, "no choice to make"),
+        (Position("AH 9H 4C", "KS"), {"budget": 0}, "budget must be"),
+        (Position("AH 9H 4C", "KS"), {"rules": Rules(players=3)}, "the rules say 3"),
+        ("AH 9H 4C", {}, "Expected a Position"),
+    ],
+)
+def test_mistakes_are_explained(position, options, message):
+    with pytest.raises(UserError, match=message):
+        advise(position, **options)
