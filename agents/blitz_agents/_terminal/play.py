@@ -1,34 +1,19 @@
-"""A person in seat 0, against agents."""
+"""A session at the keyboard."""
 
-import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from rich.text import Text
 
-from blitz_common import InputError, PathLike, UserError, checked_seed, derive_small_seed, printable
+from blitz_common import PathLike, UserError, checked_seed, derive_small_seed, printable
 from blitz_env import Rules, action_name
-from blitz_env.internal import (
-    Commentary,
-    GameSet,
-    Opponents,
-    ask,
-    card_text,
-    resolve_rules,
-    scene_of,
-    scene_text,
-    show,
-    sorted_hand,
-)
-from blitz_env.internal.engine import DRAW, FIRST_DISCARD, HAND, KNOCK, ROUND_ENDED, TAKE, Phase
+from blitz_env.internal import Commentary, card_text, resolve_rules, scene_of, scene_text, show
+from blitz_env.internal.engine import DRAW, FIRST_DISCARD, HAND, KNOCK, TAKE, Game, Phase
 
-from .._players.load import load
+from .._advice.advise import BEST_PLAYER
+from .._session.session import YOU, Session
 from .keys import is_terminal, keyboard
 
-_YOU = 0
-_ADVISER = "champion"
-_LONGEST_NAME = 14
 _HINT, _QUIT = "h", "q"
 _MOVE_KEYS = {DRAW: "d", TAKE: "t", KNOCK: "k"}
 _CARD_KEYS = [str(place + 1) for place in range(HAND + 1)]
@@ -49,60 +34,51 @@ def play(
     **overrides: Any,
 ) -> None:
     """Play a match in the terminal, against one agent in every other seat or a list of them."""
-    agents = opponents if isinstance(opponents, list | tuple) else [opponents]
-    _HumanMatch(agents, resolve_rules(rules, overrides, play), seed, record).run()
+    rules = resolve_rules(rules, overrides, play)
+    seed = derive_small_seed(checked_seed(None)) if seed is None else checked_seed(seed)
+    session = Session(opponents, rules=rules, seed=seed, record=record)
+    try:
+        with keyboard(_WORDS) as keys:
+            show(_welcome(seed), end="\n\n")
+            _Terminal(session, keys).play_match()
+    except (_LeftError, KeyboardInterrupt):
+        show(Text("\nYou left the match."))
+    finally:
+        session.close()
+    if record:
+        show(Text(f"Recorded in {printable(str(record))}."))
 
 
-class _HumanMatch:
-    def __init__(
-        self, agents: Sequence[Any], rules: Rules, seed: int | None, record: PathLike | None
-    ) -> None:
-        others = rules.players - 1
-        if len(agents) not in (1, others):
-            raise InputError(
-                f"A table of {rules.players} has room for {others} besides you, and "
-                f"{len(agents)} agents are named. Name one for each seat, or one for all."
-            )
-        self._seed = derive_small_seed(checked_seed(None)) if seed is None else checked_seed(seed)
-        self._opponents = Opponents(agents if len(agents) > 1 else agents[0], rules, self._seed)
-        seated = zip(agents, self._opponents.agents, strict=True)
-        names = [given if isinstance(given, str) else agent.name for given, agent in seated]
-        self._names = ["You", *_opponent_names(names * (others // len(agents)))]
-        self._set = GameSet(1, rules, seed=self._seed, record=record)
-        self._game, self._record = self._set.games[0], record
-        self._commentary = Commentary(self._names, _YOU)
-        self._keys: Iterator[str] = iter(())
+class _Terminal:
+    def __init__(self, session: Session, keys: Iterator[str]) -> None:
+        self._session, self._keys = session, keys
+        self._names = [player["name"] for player in session.view()["players"]]
+        self._commentary = Commentary(self._names, YOU)
 
-    def run(self) -> None:
-        try:
-            with keyboard(_WORDS) as self._keys:
-                show(_welcome(self._seed), end="\n\n")
-                self._play_match()
-        except (_LeftError, KeyboardInterrupt):
-            show(Text("\nYou left the match."))
-        finally:
-            self._set.finish(self._set.rows)
-        if self._record:
-            show(Text(f"Recorded in {printable(str(self._record))}."))
+    @property
+    def _game(self) -> Game:
+        """The engine's record, which the text renderer reads with seat 0's eye."""
+        return self._session._game(self._session.step)
 
-    def _play_match(self) -> None:
-        games, lives = self._set, self._game["seats"]["lives"]
-        ended = bool(len(games.deal_first()))
-        while True:
-            while not ended:
-                mine = self._game["turn"] == _YOU
-                action = self._choose() if mine else self._opponents.moves(games, games.rows).item()
-                self._commentary.add(self._game, action)
-                ended = games.play_one(action) == ROUND_ENDED
-            self._show_table()
-            if not lives[_YOU]:
-                place = np.count_nonzero(lives) + 1
-                show(Text(f"You are out, in place {place} of {len(self._names)}.", "bold red"))
-            if not lives[_YOU] or self._game["phase"] == Phase.OVER:
-                return
-            if is_terminal():
-                self._ask(Text("Press any key for the next round.", "dim"))
-            ended = bool(len(games.deal(games.rows)))
+    def play_match(self) -> None:
+        session = self._session
+        while session.waiting:
+            before = self._game
+            if session.waiting == "deal":
+                self._show_table()
+                if is_terminal():
+                    self._ask(Text("Press any key for the next round.", "dim"))
+            if session.waiting == "you":
+                action = self._choose()
+                session.play(action)
+                self._commentary.add(before, action)
+            elif (made := session.advance()) is not None:
+                self._commentary.add(before, made)
+        self._show_table()
+        tokens = [player["tokens"] for player in session.view()["players"]]
+        if tokens[YOU] is None:
+            place = len(tokens) - tokens.count(None) + 1
+            show(Text(f"You are out, in place {place} of {len(tokens)}.", "bold red"))
 
     def _choose(self) -> int:
         if self._game["phase"] == Phase.CHOOSE:
@@ -119,10 +95,9 @@ class _HumanMatch:
 
     def _choices(self) -> dict[str, int]:
         """The legal actions, by their keys."""
-        mask = self._set.observe(self._set.rows, self._set.turns())[1][0]
-        discards = [FIRST_DISCARD + card for card in sorted_hand(self._game["seats"][_YOU]["hand"])]
-        keys = _MOVE_KEYS | dict(zip(filter(mask.__getitem__, discards), _CARD_KEYS, strict=False))
-        return {key: action for action, key in keys.items() if mask[action]}
+        actions = [move["action"] for move in self._session.view()["moves"]]
+        card_keys = iter(_CARD_KEYS)
+        return {_MOVE_KEYS.get(action) or next(card_keys): action for action in actions}
 
     def _menu(self, choices: dict[str, int]) -> Text:
         labels = {key: self._label(action) for key, action in choices.items()}
@@ -138,23 +113,24 @@ class _HumanMatch:
             return Text.assemble("take ", card_text(int(self._game["top"])))
         return Text(action_name(action))
 
-    @functools.cached_property
-    def _adviser(self) -> Any:
-        return load(_ADVISER, self._set.rules)
-
     def _hint(self, choices: dict[str, int]) -> Text:
         try:
-            action = int(ask(self._adviser, self._set, self._set.rows)[0])
+            advice = self._session.advise()
         except UserError as error:  # a hint is not worth losing the match for
             return Text(f"No hint: {printable(str(error))}", "yellow")
-        key = next(key for key, choice in choices.items() if choice == action)
-        verb = "discard " if action >= FIRST_DISCARD else ""
-        return Text.assemble(
-            ("Hint: ", "bold green"),
-            f"the {_ADVISER} would {verb}",
-            self._label(action),
-            f" ({key}).",
-        )
+        keys = {action: key for key, action in choices.items()}
+        liked = max(advice, key=lambda move: move.probability).action
+        verb = "discard " if liked >= FIRST_DISCARD else ""
+        would = f"the {BEST_PLAYER} would {verb}", self._label(liked), f" ({keys[liked]})."
+        lines = [Text.assemble(("Hint: ", "bold green"), *would)]
+        for move in advice:
+            label = self._label(move.action)
+            label.align("left", len("take [10♥]"))
+            figures = f"plays it {move.probability:4.0%}   wins the match {move.win_chance:5.1%}"
+            lines.append(
+                Text.assemble("  ", (keys[move.action], "bold cyan"), " ", label, "  ", figures)
+            )
+        return Text("\n").join(lines)
 
     def _ask(self, prompt: Text) -> str:
         show(prompt, end=" ")
@@ -166,13 +142,9 @@ class _HumanMatch:
 
     def _show_table(self) -> None:
         self._commentary.flush()
-        show(scene_text(scene_of(self._game, [], self._set.rules, _YOU, self._names)), end="\n\n")
-
-
-def _opponent_names(agents: list[str]) -> list[str]:
-    """Short and distinct: a long path keeps its end, and at a larger table the seat follows."""
-    names = [printable(agent)[-_LONGEST_NAME:] for agent in agents]
-    return names if len(names) == 1 else [f"{name} {seat}" for seat, name in enumerate(names, 1)]
+        show(
+            scene_text(scene_of(self._game, [], self._session.rules, YOU, self._names)), end="\n\n"
+        )
 
 
 def _welcome(seed: int) -> Text:

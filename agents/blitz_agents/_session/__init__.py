@@ -1,0 +1,1 @@
+"""One match, to play or to study. The terminal and the browser are both views of it."""
