@@ -1,0 +1,141 @@
+// Playing a match: your moves, and the opponents' one at a time.
+
+import { goTo } from "./address.js";
+import { drawAdvice, drawNoAdvice } from "./advice.js";
+import { cardWords } from "./cards.js";
+import { $, enable } from "./dom.js";
+import { drawTable } from "./felt.js";
+import { pace } from "./motion.js";
+import { enqueue, request, showProblem } from "./server.js";
+
+const MOVES = ["draw", "take", "knock"]; // by their action numbers
+const CONTROLS = { you: "moves", agent: "moves", deal: "between", null: "after" };
+
+function promptFor({ view, waiting }) {
+  if (waiting !== "you") return null;
+  if (view.phase === "discard") return "Choose a card to discard.";
+  const take = `take the ${cardWords(view.top)}`;
+  if (view.knocker !== null) {
+    return `${view.players[view.knocker].name} knocked. Your last turn: draw, or ${take}.`;
+  }
+  return `Your turn: ${view.moves.length > 2 ? `draw, ${take} or knock` : `draw, or ${take}`}.`;
+}
+
+export class Play {
+  constructor(id, state) {
+    this.id = id;
+    this.path = `tables/${id}`;
+    this.keys = {
+      h: () => this.hint(),
+      n: () => this.deal(),
+      ...Object.fromEntries(MOVES.map((move, action) => [move[0], () => this.move(action)])),
+      ...Object.fromEntries([0, 1, 2, 3].map((place) => [place + 1, () => this.discard(place)])),
+    };
+    this.clicks = {
+      draw: this.keys.d,
+      stock: this.keys.d,
+      take: this.keys.t,
+      discards: this.keys.t,
+      knock: this.keys.k,
+      hint: this.keys.h,
+      deal: this.keys.n,
+      again: () => this.again(),
+      review: () => goTo({ table: id, step: 0 }),
+    };
+    this.changes = { adviser: () => this.hint(), pace: () => this.schedule() };
+    this.otherTabs = new BroadcastChannel(id);
+    this.otherTabs.onmessage = () => enqueue(() => this.refresh());
+    this.show(state);
+  }
+
+  leave() {
+    this.left = true;
+    clearTimeout(this.timer);
+    this.otherTabs.close();
+  }
+
+  show(state) {
+    if (this.left) return;
+    this.state = state;
+    const { view, waiting } = state;
+    drawTable(state, {
+      prompt: promptFor(state),
+      discard: (action) => enqueue(() => this.move(action)),
+    });
+    drawNoAdvice("On your turn, Hint shows what this agent would do in your place.");
+    for (const [action, move] of MOVES.entries()) {
+      $(move).dataset.action = action;
+      enable($(move), this.may(action));
+    }
+    enable($("stock"), this.may(MOVES.indexOf("draw")));
+    enable($("discards"), this.may(MOVES.indexOf("take")));
+    enable($("hint"), waiting === "you");
+    $("room").dataset.controls = CONTROLS[waiting];
+    $("room").dataset.step = view.step;
+    // The button that had the focus may be gone, and the keyboard should not start over.
+    const focused = document.activeElement;
+    if (focused === document.body || !focused.offsetParent) {
+      $(CONTROLS[waiting]).firstElementChild.focus({ preventScroll: true });
+    }
+    this.schedule();
+  }
+
+  schedule() {
+    clearTimeout(this.timer);
+    const { waiting, view } = this.state;
+    if (waiting !== "agent" || document.hidden) return;
+    const next = () => this.state.view.step === view.step && this.send(null);
+    this.timer = setTimeout(enqueue, pace(), next);
+  }
+
+  async refresh() {
+    const state = await request("GET", this.path);
+    if (state.view.step === this.state.view.step) this.schedule();
+    else this.show(state);
+  }
+
+  async send(action) {
+    if (this.left) return;
+    const body = { step: this.state.view.step, action };
+    try {
+      this.show(await request("POST", `${this.path}/moves`, {}, body));
+      this.otherTabs.postMessage("moved");
+    } catch (error) {
+      if (error.status !== 409) throw error;
+      await this.refresh();
+      if (action !== null) showProblem("Another window moved first, so this move was not played.");
+    }
+  }
+
+  may(action) {
+    return this.state.view.moves.some((move) => move.action === action);
+  }
+
+  async move(action) {
+    if (this.may(action)) await this.send(action);
+  }
+
+  async discard(place) {
+    const { phase, moves } = this.state.view;
+    if (phase === "discard") await this.move(moves[place]?.action);
+  }
+
+  async deal() {
+    if (this.state.waiting === "deal") await this.send(null);
+  }
+
+  async hint() {
+    const { waiting, view } = this.state;
+    if (waiting !== "you") return;
+    const query = { agent: $("adviser").value, step: view.step };
+    drawAdvice((await request("GET", `${this.path}/advice`, query)).moves, view);
+  }
+
+  async again() {
+    if (this.left) return;
+    const { rules, agents } = this.state;
+    const { id } = await request("POST", "tables", {}, { rules, seats: agents });
+    this.leave();
+    goTo({ table: id });
+  }
+}

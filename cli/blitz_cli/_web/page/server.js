@@ -1,0 +1,49 @@
+// Requests to the server, one task at a time, with word of a wait or a problem.
+
+import { $ } from "./dom.js";
+
+const PATIENCE_MS = 300;
+let queue = Promise.resolve();
+
+export async function request(method, path, query = {}, body = undefined) {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined);
+  const sent = body instanceof Blob ? body : JSON.stringify(body);
+  const url = `api/${path}?${new URLSearchParams(given)}`;
+  const response = await fetch(url, { method, body: sent }).catch(() => {
+    throw new Error("The server does not answer. Is `blitz web` still running?");
+  });
+  const answer = await response.json();
+  if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
+  return answer;
+}
+
+/** Runs after all earlier tasks, so keys that are typed ahead meet the table they were meant for. */
+export function enqueue(task) {
+  queue = queue.then(async () => {
+    const wait = { over: false };
+    const timer = setTimeout(explainWait, PATIENCE_MS, wait);
+    document.body.dataset.busy = true;
+    try {
+      await task();
+    } catch (error) {
+      showProblem(error.message);
+    }
+    clearTimeout(timer);
+    wait.over = true;
+    $("waiting").hidden = true;
+    document.body.dataset.busy = false;
+  });
+}
+
+async function explainWait(wait) {
+  const lobby = await request("GET", "lobby").catch(() => null);
+  if (wait.over) return;
+  $("waiting").textContent =
+    lobby?.compiled === false ? "Compiling the game. Only the first start is slow." : "Thinking…";
+  $("waiting").hidden = false;
+}
+
+export function showProblem(message) {
+  $("problem-text").textContent = message;
+  $("problem").hidden = !message;
+}

@@ -1,0 +1,143 @@
+// Stepping through a match that is over: a record, a watched one, or your own.
+
+import { noteAddress } from "./address.js";
+import { drawAdvice, drawNoAdvice } from "./advice.js";
+import { $, enable, html } from "./dom.js";
+import { drawTable } from "./felt.js";
+import { pace } from "./motion.js";
+import { enqueue, request, showProblem } from "./server.js";
+
+const SHOWDOWN_PACES = 4; // a showdown takes longer to read than a move
+
+export class Study {
+  constructor(id, { match = 1, step = 0, seat = "all" }) {
+    this.id = id;
+    this.path = `tables/${id}`;
+    this.place = { match, step, seat };
+    this.running = false;
+    this.keys = {
+      arrowleft: () => this.stepTo(this.step - 1),
+      arrowright: () => this.stepTo(this.step + 1),
+      home: () => this.stepTo(0),
+      end: () => this.stepTo(Infinity),
+      "[": () => this.stepTo(this.state.round_starts.findLast((start) => start < this.step) ?? 0),
+      "]": () =>
+        this.stepTo(this.state.round_starts.find((start) => start > this.step) ?? Infinity),
+      p: () => this.toggle(),
+      h: () => this.weigh(),
+      j: () => this.disagreement(false),
+      b: () => this.disagreement(true),
+    };
+    this.clicks = {
+      back: this.keys.arrowleft,
+      forward: this.keys.arrowright,
+      "round-back": this.keys["["],
+      "round-forward": this.keys["]"],
+      run: this.keys.p,
+      weigh: this.keys.h,
+      differ: this.keys.j,
+      "differ-back": this.keys.b,
+    };
+    this.changes = {
+      timeline: (step) => this.stepTo(Number(step)),
+      eye: (seat) => this.go({ seat }),
+      match: (match) => this.go({ match, step: 0, seat: "all" }),
+      adviser: () => this.go({}),
+    };
+    for (const button of [$("stock"), $("discards")]) enable(button, false);
+  }
+
+  get step() {
+    return this.state.view.step;
+  }
+
+  get query() {
+    return { ...this.place, agent: $("adviser").value };
+  }
+
+  leave() {
+    this.left = true;
+    this.run(false);
+  }
+
+  async go(change) {
+    const place = { ...this.place, ...change };
+    this.state = await request("GET", this.path, place);
+    this.place = place;
+    if (this.left) return;
+    this.show();
+    this.run(this.running && this.step < this.state.last_step);
+    await this.ask();
+  }
+
+  show() {
+    const { view, last_step, matches } = this.state;
+    const { seat, match } = this.place;
+    const prompt = view.step === last_step ? "The record stops here." : view.headline;
+    drawTable(this.state, { near: Number(seat) || 0, prompt });
+    const eyes = view.players.map(({ name }, n) => html("option", { value: n }, `By ${name}`));
+    $("eye").replaceChildren(html("option", { value: "all" }, "All cards"), ...eyes);
+    $("eye").value = seat;
+    $("match-field").hidden = matches === 1;
+    $("match-count").textContent = matches;
+    Object.assign($("match"), { max: matches, value: match });
+    Object.assign($("timeline"), { max: last_step, value: view.step });
+    $("step-count").textContent = `${view.step} / ${last_step}`;
+    for (const id of ["back", "round-back"]) enable($(id), view.step > 0);
+    for (const id of ["forward", "round-forward"]) enable($(id), view.step < last_step);
+    enable($("weigh"), view.moves.length > 0);
+    Object.assign($("room").dataset, { controls: "transport", step: view.step });
+    // Browsers limit how often the address may change.
+    clearTimeout(this.noting);
+    this.noting = setTimeout(() => this.left || noteAddress({ table: this.id, ...this.query }), 50);
+  }
+
+  /** Apart from the table, so that an agent which cannot play here does not stop the study. */
+  async ask() {
+    const { view } = this.state;
+    if (!view.moves.length) {
+      drawNoAdvice(view.turn === null ? "The round is over." : "This seat's cards are hidden.");
+      return;
+    }
+    try {
+      drawAdvice((await request("GET", `${this.path}/opinion`, this.query)).moves, view);
+    } catch (error) {
+      drawNoAdvice(error.message);
+    }
+  }
+
+  async stepTo(step) {
+    this.run(false);
+    await this.go({ step: Math.max(0, Math.min(step, this.state.last_step)) });
+  }
+
+  run(running) {
+    clearTimeout(this.timer);
+    this.running = running;
+    $("run").textContent = running ? "Pause" : "Play";
+    if (!running) return;
+    const delay = pace() * (this.state.view.turn === null ? SHOWDOWN_PACES : 1);
+    const next = () => this.running && this.go({ step: this.step + 1 });
+    this.timer = setTimeout(enqueue, delay, next);
+  }
+
+  async toggle() {
+    const start = !this.running;
+    if (start && this.step === this.state.last_step) await this.stepTo(0);
+    this.run(start);
+  }
+
+  async weigh() {
+    const { view } = this.state;
+    if (!view.moves.length) return;
+    this.run(false);
+    drawAdvice((await request("GET", `${this.path}/advice`, this.query)).moves, view);
+  }
+
+  async disagreement(back) {
+    const query = { ...this.query, back: back || undefined };
+    const { step } = await request("GET", `${this.path}/disagreement`, query);
+    if (step !== null) await this.stepTo(step);
+    else showProblem(`${query.agent} agrees with every ${back ? "earlier" : "later"} move.`);
+  }
+}

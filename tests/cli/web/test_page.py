@@ -1,0 +1,241 @@
+"""The page, in a real browser."""
+
+import contextlib
+import itertools
+import os
+import re
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from serving import serving
+
+from blitz_agents import Session, load
+from blitz_cli._web.lobby import Lobby
+from blitz_env import Rules, action_name, read_matches
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+FLAGS += ["--disable-gpu", "--disable-quic", "--no-first-run"]
+LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 740}
+PATIENCE_MS = 20_000  # the first test may have to wait for the compiler
+MARKUP = "<img src=x onerror=alert(1)>"
+YOUR_CALL = "#hint[aria-disabled=false]:visible, #deal:visible, #again:visible"
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        (pytest.fail if os.environ.get("BLITZ_REQUIRE_BROWSER") else pytest.skip)(
+            "The page's tests need Chromium on the PATH (on Debian: apt install chromium)"
+        )
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+
+
+@pytest.fixture
+def visit(browser):
+    """Serves a lobby and opens its page, which must not fail or ask any other server."""
+    faults = []
+
+    def open_page(lobby, size=LAPTOP):
+        address = stack.enter_context(serving(lobby)).address
+        instant = {"origin": address[:-1], "localStorage": [{"name": "pace", "value": "0"}]}
+        context = browser.new_context(
+            viewport=size, has_touch=size is PHONE, storage_state={"origins": [instant]}
+        )
+        stack.enter_context(context)
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("request", lambda sent: address in sent.url or faults.append(sent.url))
+        page = context.new_page()
+        page.goto(address)
+        page.locator("#start").wait_for()
+        return page
+
+    with contextlib.ExitStack() as stack:
+        yield open_page
+    assert not faults
+
+
+def settle(page):
+    page.locator("body[data-busy=false]").wait_for()
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+        settle(page)
+
+
+def your_call(page):
+    page.locator(YOUR_CALL).wait_for()
+    settle(page)
+
+
+def start(page):
+    page.click("#start")
+    your_call(page)
+
+
+def hand(page, seat):
+    cards = page.locator(f"#seat-{seat} .card")
+    return cards.evaluate_all("cards => cards.map(card => card.dataset.card || null)")
+
+
+def download(page, folder):
+    with page.expect_download() as started:
+        page.get_by_role("button", name="Download").press("Enter")
+    started.value.save_as(folder / "downloaded.jsonl")
+    return read_matches(folder / "downloaded.jsonl")
+
+
+def test_a_whole_match_by_keyboard_alone(visit, tmp_path):
+    page = visit(Lobby(seed=1, record=tmp_path / "all.jsonl"))
+    while page.evaluate("document.activeElement.id") != "start":
+        page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    showdowns = []
+    for turn in itertools.count():
+        your_call(page)
+        if page.is_visible("#result"):
+            showdowns.append((page.inner_text("#result"), hand(page, 1)))
+            if page.is_visible("#again"):
+                break
+            press(page, "Enter")  # the focus has gone to Next round
+        elif turn % 3 == 2 and page.is_enabled("#knock"):
+            press(page, "k")
+        else:
+            press(page, "dt"[turn % 2], "3")
+    (match,) = download(page, tmp_path)
+    assert match.finished and [match] == read_matches(tmp_path / "all.jsonl")
+    assert f"{['You', 'Ada'][match.winner]} won the match" in showdowns[-1][0]
+    for (words, cards), played in zip(showdowns, match.rounds, strict=True):
+        assert None not in cards
+        assert played.ending == "blitz" or f"lowest hand, {min(played.values)}." in words
+    page.get_by_role("button", name="Study this match").press("Enter")
+    expect(page.locator("#step-count")).to_contain_text("0 / ")
+    assert None not in hand(page, 1)
+
+
+def test_tapping_a_hint_a_reload_and_a_second_tab(visit):
+    page = visit(Lobby(["remembering:make"], seed=1), PHONE)
+    start(page)
+    assert hand(page, 1) == [None] * 3
+    top = page.get_attribute("#discards .card", "data-card")
+    page.tap("#hint")
+    expect(page.locator("#advice tbody tr")).to_have_count(3)
+    page.select_option("#adviser", "remembering:make")
+    expect(page.locator("#advice tr", has_text="Draw")).to_contain_text("100%")
+    page.tap("#discards")
+    discards = page.get_by_role("button", name="Discard the")
+    expect(discards).to_have_count(3)
+    held = hand(page, 0)
+    page.reload()
+    your_call(page)
+    assert hand(page, 0) == held and top in held
+
+    twin, stranger = page.context.new_page(), page.context.new_page()
+    twin.goto(page.url)
+    stranger.goto(page.url.partition("#")[0])
+    start(stranger)
+    others = hand(stranger, 0)
+    twin.get_by_role("button", name="Discard the").last.tap()
+    for tab in (page, twin):
+        expect(tab.locator("#room")).to_have_attribute("data-step", "4")
+    assert hand(page, 0) == hand(twin, 0) == held[:3] and hand(stranger, 0) == others != held
+
+
+def test_stepping_through_a_record(visit, tmp_path):
+    session = Session("random", player="threshold", rules=Rules(players=3), seed=2)
+    while session.waiting:
+        session.advance()
+    page = visit(Lobby())
+    upload = {"name": MARKUP, "mimeType": "text/plain", "buffer": session.to_record().encode() * 2}
+    page.set_input_files("#file", upload)
+    page.locator("#run").wait_for()
+
+    def assert_at(step, seat=None):
+        expect(page.locator("#step-count")).to_have_text(f"{step} / {session.step}")
+        players = session.view(step, seat)["players"]
+        assert [hand(page, n) for n in range(3)] == [player["cards"] for player in players]
+
+    for key, step in [("ArrowRight", 1), ("ArrowRight", 2), ("ArrowLeft", 1)]:
+        press(page, key)
+        assert_at(step)
+    for key, step in [("]", session.round_starts()[1]), ("End", session.step), ("Home", 0)]:
+        press(page, key)
+        assert_at(step)
+    page.select_option("#adviser", "threshold")
+    page.select_option("#eye", "1")
+    press(page, "j")
+    differs = session.next_disagreement("threshold", 0, 1)
+    assert_at(differs, 1)
+    expect(page.locator("#advice")).to_contain_text("It disagrees")
+    verb = action_name(session.view(differs)["made"]).split()[0]
+    expect(page.locator("#advice tr", has_text="played")).to_contain_text(verb.title())
+    page.wait_for_url(f"**step={differs}&seat=1*")
+    page.reload()
+    assert_at(differs, 1)
+    press(page, "h")
+    expect(page.locator("#advice")).to_contain_text("Wins")
+    assert len(download(page, tmp_path)) == 1
+    press(page, "q")
+    expect(page.locator("#tables")).to_contain_text(MARKUP)
+    assert not page.locator("img").count()
+
+
+@pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_sixteen_seats_fit_and_everything_has_a_name(visit, size):
+    page = visit(Lobby(rules=Rules(players=16), seed=0), size)  # your turn is second
+    start(page)
+    press(page, "d")
+    parts = page.locator(".seat, #piles, #prompt, #moves, #bar")
+    boxes = parts.evaluate_all("parts => parts.map(part => part.getBoundingClientRect().toJSON())")
+    assert len(boxes) == 16 + 4
+    for box in boxes:
+        assert (
+            box["left"] >= 0 and box["right"] <= size["width"] and box["bottom"] <= size["height"]
+        )
+    for a, b in itertools.combinations(boxes, 2):
+        across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+        assert min(across, min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])) < 1
+    assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
+    for role in ("button", "combobox", "img"):
+        named = page.get_by_role(role, name=re.compile(r"\w"))
+        assert named.count() == page.get_by_role(role).count() > 0
+
+
+@pytest.mark.filterwarnings("ignore:The champion was not trained")
+def test_watching_under_house_rules_with_an_oddly_named_agent(visit, tmp_path):
+    policy = tmp_path / f"{MARKUP}.safetensors"
+    load("champion").policy_for(2).save(policy)
+    page = visit(Lobby([str(policy)], seed=1))
+    page.click("text=House rules")
+    page.fill("[name=tokens]", "0")
+    page.select_option("[name=knocker_penalty]", "1")
+    page.click("#watch")
+    expect(page.locator("#log")).to_contain_text("discarded")  # it plays by itself
+    press(page, "End")
+    expect(page.locator("#result")).to_contain_text("won the match")
+    expect(page.locator("#seat-1")).to_contain_text(MARKUP)
+    expect(page.locator("#notices")).to_contain_text("not trained with tokens=0, knocker_penalty=1")
+    press(page, "?")
+    expect(page.locator("#rules")).to_contain_text("lowest alone loses one")
+    expect(page.locator("#rules")).to_contain_text("you are on your face")
+    assert not page.locator("img").count()
+
+
+def test_the_page_says_when_it_waits_for_the_compiler(visit, monkeypatch):
+    lobby, compiled = Lobby(seed=1), threading.Event()
+    open_match = lobby.open_match
+    monkeypatch.setattr(lobby, "open_match", lambda *a: compiled.wait(60) and open_match(*a))
+    page = visit(lobby)
+    page.click("#start")
+    expect(page.get_by_role("status")).to_contain_text("Compiling")
+    compiled.set()
+    your_call(page)
+    assert page.is_hidden("#waiting")
