@@ -67,10 +67,11 @@ class Session:
         self._opponents = Opponents(agents if len(agents) > 1 else agents[0], rules, seed)
         own_seed = derive_small_seed(seed, "player")
         self._player = None if player is None else load(player, rules, own_seed)
+        seated = None if self._player is None else str(self._player.name)
         if names is None:
-            first = "You" if self._player is None else self._player.name
-            names = [first, *_opponent_names(agents, self._opponents, rules.players - 1)]
+            names = [seated or "You", *_opponent_names(agents, self._opponents, rules.players - 1)]
         games = GameSet(1, rules, seed=seed, record=record)
+        games.seat([seated, *self._opponents.names[1:]])
         self._begin(games, names, seed, YOU if player is None else None, None)
         games.deal_first()
         self._arrive()
@@ -158,7 +159,7 @@ class Session:
 
     def _arrive(self) -> None:
         position = self._set.clone()
-        position.memories.clear()  # they are the players', and an onlooker has its own
+        position.memories.keep_only(())  # they are the players', and an onlooker has its own
         self._positions.append(position)
         game = position.games[0]
         you_are_out = self._you is not None and not game["seats"][self._you]["lives"]

@@ -19,6 +19,10 @@ class Table(ABC):
     def session(self, match: int = 1) -> Session:
         """The table's match. Only a file of records has more than one."""
 
+    @abstractmethod
+    def agents(self, match: int) -> Sequence[str | None]:
+        """By seat. None is the person at the page."""
+
     def describe(self) -> dict[str, Any]:
         return {"kind": self.kind, "title": self.title, "notices": self.notices}
 
@@ -30,6 +34,7 @@ class Table(ABC):
         session = self.session(match)
         return self.describe() | {
             "rules": dataclasses.asdict(session.rules),
+            "agents": self.agents(match),
             "waiting": session.waiting,
             "last_step": session.step,
             "round_starts": session.round_starts(),
@@ -38,8 +43,6 @@ class Table(ABC):
 
 
 class MatchTable(Table):
-    """`agents` are by seat, with None for the person."""
-
     def __init__(
         self, session: Session, title: str, agents: Sequence[str | None], notices: Sequence[str]
     ) -> None:
@@ -49,8 +52,11 @@ class MatchTable(Table):
     def session(self, match: int = 1) -> Session:
         return self._session
 
+    def agents(self, match: int) -> Sequence[str | None]:
+        return self._agents
+
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"agents": self._agents, "matches": 1}
+        return super().describe() | {"matches": 1}
 
     def close(self) -> None:
         self._session.close()
@@ -73,8 +79,11 @@ class RecordTable(Table):
             self._open = {match: Session.from_match(chosen)}
         return self._open[match]
 
+    def agents(self, match: int) -> Sequence[str | None]:
+        return [name or "" for name in self._matches[match - 1].agents]
+
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"agents": [], "matches": len(self._matches)}
+        return super().describe() | {"matches": len(self._matches)}
 
 
 def check_length(steps: int) -> None:

@@ -46,6 +46,7 @@ def test_a_match_is_recorded_and_reads_back_step_for_step(tmp_path):
     assert finished(watched).to_record() == file.read_text()
     (match,) = read_matches(file)
     assert any(deal.reshuffles for deal in match.deals)
+    assert match.agents == ["greedy-v0"] * 14
     opened = Session.from_match(match)
     assert (opened.step, opened.waiting, opened.to_record()) == (
         watched.step,

@@ -158,6 +158,8 @@ def test_stepping_through_a_record(visit, tmp_path):
     page.set_input_files("#file", upload)
     page.locator("#run").wait_for()
 
+    expect(page.locator("#seat-1")).to_contain_text("random-v0")
+
     def assert_at(step, seat=None):
         expect(page.locator("#step-count")).to_have_text(f"{step} / {session.step}")
         players = session.view(step, seat)["players"]

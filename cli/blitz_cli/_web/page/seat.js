@@ -67,7 +67,7 @@ export function drawSeat(state, seat, { large = false, discard = null } = {}) {
     ),
     html(
       "div",
-      { class: classes({ plate: true, loser: player.loss }), title: agent ?? null },
+      { class: classes({ plate: true, loser: player.loss }), title: agent || null },
       html("b", { class: "name" }, player.name),
       agent ? html("span", { class: "agent" }, agentLabel(agent)) : null,
       tokens(player.tokens, agent === null),
