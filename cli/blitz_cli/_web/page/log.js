@@ -16,7 +16,6 @@ export function drawLog(view) {
   }
   if (!lines.length) lines.push(html("li", {}, `${view.players[view.dealer].name} dealt.`));
   $("log").replaceChildren(...lines);
-  $("log").scrollTop = $("log").scrollHeight;
 }
 
 export function moveSentence(view) {

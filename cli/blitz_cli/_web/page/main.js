@@ -41,7 +41,6 @@ async function openTable({ table, agent, ...place }) {
   const study = new Study(id, place);
   await study.go({});
   reveal("room");
-  $("log").scrollTop = $("log").scrollHeight; // which a hidden list could not do
   study.run(state.kind === "watch" && !("step" in place));
   return study;
 }

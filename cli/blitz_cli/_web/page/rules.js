@@ -29,5 +29,6 @@ export function showRules(rules) {
     (rules.empty_stock === "reshuffle" ? "the discards are reshuffled." : "hands are shown.");
   $("rule-tokens").textContent =
     `You start with ${rules.tokens} token${rules.tokens === 1 ? "" : "s"}.`;
+  $("rule-pack").textContent = rules.pack ? `Only these cards are in play: ${rules.pack}.` : "";
   $("rules").showModal();
 }
