@@ -6,6 +6,7 @@ worked out from the lives left is from the share of matches that champions win f
 
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -28,14 +29,31 @@ def agreement(record: Path, rules: blitz_env.Rules) -> str:
     return f"the champion's move is first in {same} of {POSITIONS}; largest gain {most:.1f} points"
 
 
-def calibration(record: Path, rules: blitz_env.Rules) -> str:
+def standings(rules: blitz_env.Rules) -> Iterator[tuple[np.ndarray, int]]:
+    """The lives by seat after each round of whole matches, with the seat that went on to win."""
+    batch, fields = blitz_env.BatchEnv(MATCHES, rules=rules, seed=0), blitz_env.layout(rules)
+    champion, step = blitz_agents.load("champion", rules), batch.reset()
+    playing = np.ones(MATCHES, bool)
+    passed: dict[int, list[np.ndarray]] = defaultdict(list)
+    while playing.any():
+        actions = step.action_mask.argmax(1)
+        actions[playing] = champion.act(step.observation[playing], step.action_mask[playing])
+        step = batch.step(actions)
+        for game in np.flatnonzero(step.round_over & playing):
+            if step.done[game]:
+                yield from ((lives, int(step.rewards[game].argmax())) for lives in passed[game])
+            else:
+                seen = step.observation[game]
+                lives = seen[fields["tokens"]] + seen[fields["in_play"]]
+                passed[game].append(np.roll(lives, step.seat[game]))
+        playing &= ~step.done
+
+
+def calibration(rules: blitz_env.Rules) -> str:
     results = defaultdict(list)  # by a seat's lives, then the others' in order
-    for match in blitz_env.read_matches(record):
-        lives = np.full(rules.players, rules.tokens + 1)
-        for played in match.rounds[:-1]:
-            lives -= played.losses
-            for seat in np.flatnonzero(lives):
-                results[lives[seat], *sorted(np.delete(lives, seat))].append(seat == match.winner)
+    for lives, winner in standings(rules):
+        for seat in np.flatnonzero(lives):
+            results[lives[seat], *sorted(np.delete(lives, seat))].append(seat == winner)
     common = {lives: np.mean(won) for lives, won in results.items() if len(won) >= FEWEST_VISITS}
     chances = MatchOdds(rules.tokens).chances(np.array(list(common)))[0][:, 0]
     errors = 100 * np.abs(chances - list(common.values()))
@@ -50,7 +68,7 @@ def main() -> None:
                 "champion", "champion", rules=rules, matches=MATCHES, record=record
             )
             print(f"{players} players: {agreement(record, rules)}", flush=True)
-            print(f"{players} players: {calibration(record, rules)}", flush=True)
+            print(f"{players} players: {calibration(rules)}", flush=True)
 
 
 if __name__ == "__main__":

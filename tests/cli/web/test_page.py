@@ -19,11 +19,11 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 FLAGS += ["--disable-gpu", "--disable-quic", "--no-first-run"]
 LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 740}
-PATIENCE_MS = 20_000  # the first test may have to wait for the compiler
+PATIENCE_MS = 120_000  # the first test may have to wait for the compiler
 MARKUP = "<img src=x onerror=alert(1)>"
 YOUR_CALL = "#hint[aria-disabled=false]:visible, #deal:visible, #again:visible"
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
@@ -126,6 +126,7 @@ def test_tapping_a_hint_a_reload_and_a_second_tab(visit):
     start(page)
     assert hand(page, 1) == [None] * 3
     top = page.get_attribute("#discards .card", "data-card")
+    page.select_option("#pace", label="Fast")  # so that the cards fly
     page.tap("#hint")
     expect(page.locator("#advice tbody tr")).to_have_count(3)
     page.select_option("#adviser", "remembering:make")

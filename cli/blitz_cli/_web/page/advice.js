@@ -36,7 +36,11 @@ export function drawAdvice(moves, view) {
   const notes = [
     differs && html("p", { class: "differs" }, "It disagrees with the move that was played."),
     weighed &&
-      html("p", { class: "faint" }, "“Wins” is the chance of the match if champions play on."),
+      html(
+        "p",
+        { class: "faint" },
+        "“Wins” estimates the chance of the match, if champions play on.",
+      ),
   ];
   const table = html(
     "table",
