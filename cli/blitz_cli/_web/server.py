@@ -3,7 +3,9 @@
 import contextlib
 import errno
 import mimetypes
+import os
 import socket
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -58,10 +60,14 @@ def make_server(lobby: Lobby) -> uvicorn.Server:
 def serve(listener: socket.socket, lobby: Lobby, table: str | None, open_browser: bool) -> None:
     """Until Ctrl-C. The address leads to `table`, or else to the lobby."""
     address = f"http://{_HOST}:{listener.getsockname()[1]}/" + (f"#table={table}" if table else "")
-    server = make_server(lobby)
+    server, compiler = make_server(lobby), threading.Thread(target=lobby.compile, daemon=True)
     with contextlib.suppress(KeyboardInterrupt):
         print(f"Blitz is at {address}\nPress Ctrl-C to stop.", flush=True)
-        threading.Thread(target=lobby.compile, daemon=True).start()
+        compiler.start()
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         server.run([listener])
+    if compiler.is_alive():
+        # Python's own exit would abort in the compiler's C++. The matches are recorded by now.
+        sys.stdout.flush()
+        os._exit(0)
