@@ -39,7 +39,7 @@ def standings(rules: blitz_env.Rules) -> Iterator[tuple[np.ndarray, int]]:
         actions = step.action_mask.argmax(1)
         actions[playing] = champion.act(step.observation[playing], step.action_mask[playing])
         step = batch.step(actions)
-        for game in np.flatnonzero(step.round_over & playing):
+        for game in np.flatnonzero(step.round_over & playing).tolist():
             if step.done[game]:
                 yield from ((lives, int(step.rewards[game].argmax())) for lives in passed[game])
             else:
