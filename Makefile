@@ -15,6 +15,7 @@ lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npx --yes @biomejs/biome@2.6.11 ci --error-on-warnings
 
 examples:
 	PYTHON=$(PYTHON) bash examples/run_isolated.sh $(ARGS)

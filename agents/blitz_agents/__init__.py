@@ -1,5 +1,6 @@
 """Players for Blitz: baselines, search, trained policies, and their evaluation."""
 
+from ._advice.advise import MoveAdvice, advise
 from ._arena.evaluate import Evaluation, evaluate
 from ._arena.tournament import Tournament, tournament
 from ._players.agent import Agent
@@ -8,15 +9,19 @@ from ._players.policy import Policy
 from ._players.sb3 import from_sb3
 from ._players.search import Advice, Search
 from ._players.torch_modules import from_torch
+from ._session.session import Session
 from ._terminal.play import play
 
 __all__ = [
     "Advice",
     "Agent",
     "Evaluation",
+    "MoveAdvice",
     "Policy",
     "Search",
+    "Session",
     "Tournament",
+    "advise",
     "evaluate",
     "from_sb3",
     "from_torch",

@@ -1,6 +1,7 @@
 """What `blitz_train` may use beside the public names. It can change in any release."""
 
 # ruff: noqa: F401
+from ._advice.odds import MatchOdds
 from ._arena.evaluate import MAX_MATCHES
 from ._arena.heat_map import heat_map
 from ._arena.statistics import win_interval

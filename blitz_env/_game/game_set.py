@@ -26,12 +26,13 @@ from .._engine import kernels
 from .._engine.full_view import observe_state
 from .._engine.kernels import REFUSED
 from .._engine.state import GAME
+from .._records.transcript import Transcript
 from .._spec.observations import as_rows, whole_actions
 from .._spec.options import Options, blank_games
 from .._spec.rules import Rules
 from .._spec.views import STATE, View
 from .memories import Memories
-from .recorder import Recorder
+from .recorder import Notes, Recorder, transcribe
 from .rig import Rig
 from .values import Snapshot, Step, named_fields, put_games, take_games
 
@@ -218,6 +219,12 @@ class GameSet:
         """These matches go no further, and are recorded as far as they got."""
         if self._recorder:
             self._recorder.finish(rows)
+
+    def transcript(self, actions: Sequence[int]) -> Transcript:
+        """The only game's match, which was not rigged and has had these card actions."""
+        key, match = self.games["key"].item(), self.games["match"].item()
+        notes = Notes(key, match, None, bytearray(actions), self.agents)
+        return transcribe(GameSet(1, self.rules, self.options), notes)
 
     # Observing
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class _Notes:
+class Notes:
     """Enough to play a match again, and so to learn its decks."""
 
     key: int
@@ -37,7 +37,7 @@ class Recorder:
             raise InputError(f"record must be the path of a file, not {path!r}")
         open_for_records(path)
         self._path, self._replayer = user_path(path).absolute(), replayer
-        self._notes: dict[int, _Notes] = {}
+        self._notes: dict[int, Notes] = {}
         self._agents: list[str | None] = [None] * replayer.rules.players
 
     def name(self, agents: list[str | None]) -> None:
@@ -52,7 +52,7 @@ class Recorder:
         keys, matches = games["key"][rows].tolist(), games["match"][rows].tolist()
         for row, key, match in zip(rows.tolist(), keys, matches, strict=True):
             own_rig = rig and dataclasses.replace(rig, dealer=int(games["dealer"][row]))
-            self._notes[row] = _Notes(key, match, own_rig, agents=self._agents)
+            self._notes[row] = Notes(key, match, own_rig, agents=self._agents)
 
     def note(self, rows: np.ndarray, actions: np.ndarray) -> None:
         """Legal card actions were played, one a row. A forced move may be among them."""
@@ -64,24 +64,26 @@ class Recorder:
         """Append these rows' matches to the file, as far as they got."""
         ended = [self._notes.pop(row) for row in rows.tolist() if row in self._notes]
         if ended:
-            append_lines(self._path, "".join(to_line(self._transcribe(notes)) for notes in ended))
+            lines = (to_line(transcribe(self._replayer, notes)) for notes in ended)
+            append_lines(self._path, "".join(lines))
 
     def abandon(self, rows: np.ndarray) -> None:
         """These rows no longer hold the match they began. Ignore them until `begin`."""
         for row in rows.tolist():
             self._notes.pop(row, None)
 
-    def _transcribe(self, notes: _Notes) -> Transcript:
-        games = self._replayer
-        game, games.started = games.games[0], False
-        game["key"], game["match"] = notes.key, notes.match
-        ended = bool(len(games.deal_first(rig=notes.rig)))
-        dealer, seats = int(game["dealer"]), game["seats"][: games.rules.players]
-        tokens = [left - 1 if left else None for left in (seats["lives"] + seats["loss"]).tolist()]
-        deals = list(_play_again(games, iter(notes.actions), ended))
-        return Transcript(
-            games.rules, games.options.episode, dealer, tokens, deals, agents=notes.agents
-        )
+
+def transcribe(games: "GameSet", notes: Notes) -> Transcript:
+    """The match in these notes. It is played again in `games`, a set of one."""
+    game, games.started = games.games[0], False
+    game["key"], game["match"] = notes.key, notes.match
+    ended = bool(len(games.deal_first(rig=notes.rig)))
+    dealer, seats = int(game["dealer"]), game["seats"][: games.rules.players]
+    tokens = [left - 1 if left else None for left in (seats["lives"] + seats["loss"]).tolist()]
+    deals = list(_play_again(games, iter(notes.actions), ended))
+    return Transcript(
+        games.rules, games.options.episode, dealer, tokens, deals, agents=notes.agents
+    )
 
 
 def _play_again(games: "GameSet", actions: Iterator[int], ended: bool) -> Iterator[Deal]:

@@ -5,12 +5,15 @@ from .._adapters.one_seat import OneSeatAdapter
 from .._game.game_set import GameSet
 from .._game.one_seat import OneSeatGames
 from .._game.opponents import Opponents, ask
+from .._game.playback import Playback
 from .._game.rig import Rig
+from .._records.transcript import to_line
 from .._render import RENDER_METADATA
 from .._render.commentary import Commentary
-from .._render.scene import scene_of, sorted_hand
+from .._render.scene import is_scored, scene_of, seat_names, sorted_hand
 from .._render.text import card_text, scene_text, show
 from .._spec.observations import Converted, as_masks, as_rows, convert, players_of, scratch_games
 from .._spec.options import Options, blank_games
+from .._spec.rounds import read_round
 from .._spec.rules import RULE_NAMES, resolve_rules
 from .._spec.views import CARDS, COMPACT, VIEWS, View, find_view, view_of_width

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from blitz_agents.internal import MatchOdds
 from blitz_env import Rules
 from blitz_env.internal import GameSet, OneSeatGames, Opponents, Options
 
-from .odds import MatchOdds, odds_reward
+from .odds import odds_reward
 
 
 class TrainingGames(ABC):
