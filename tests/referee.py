@@ -7,6 +7,7 @@ Chance comes from outside: `next_deck()` gives each round's cards from the top d
 from fractions import Fraction
 
 DRAW, TAKE, KNOCK, DISCARD = 0, 1, 2, 3
+RANKS = ["2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A"]
 POINTS = [2, 3, 4, 5, 6, 7, 8, 9, 10, 10, 10, 10, 11]
 
 
@@ -18,6 +19,12 @@ def hand_value(hand, three_of_a_kind=None):
     for card in hand:
         totals[card // 13] += POINTS[card % 13]
     return max(totals)
+
+
+def pack_of(rules):
+    if rules.pack is None:
+        return list(range(52))
+    return [13 * "CDHS".index(name[-1]) + RANKS.index(name[:-1]) for name in rules.pack.split()]
 
 
 class Player:
@@ -57,7 +64,7 @@ class Referee:
 
     def deal(self):
         self.stock = list(self.next_deck())
-        assert sorted(self.stock) == list(range(52))
+        assert sorted(self.stock) == pack_of(self.rules)
         for player in self.players:
             player.sit_down()
         player = self.left_of(self.dealer)

@@ -156,7 +156,7 @@ class RefereedMatch:
         order = [player.seat for player in judge.clockwise_from(judge.dealer.seat + 1)]
         deck = [hands[seat][index] for index in range(3) for seat in order if hands[seat]]
         if number < len(rounds) - state[at["phase"]][2]:  # ended as dealt, and is off the table
-            return deck + sorted(set(range(52)) - set(deck))
+            return deck + sorted(set(referee.pack_of(self.rules)) - set(deck))
         return [*deck, int(state[at["discard_top"]].argmax()), *stock_of(state, self.rules)]
 
     def play(self, action):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from blitz_common import InputError
 
-from .._engine.cards import BLITZ, DECK, HAND
-from .._spec.cards import card_name, card_names, hand_value
-from .._spec.rules import Rules
+from .._engine.cards import BLITZ, HAND
+from .._spec.cards import card_name, card_names
+from .._spec.rules import Rules, check_in_pack, hand_value
 
 
 @dataclass
@@ -27,6 +27,7 @@ class CardSets:
     to_act: int | None
     knocker: int | None
     phase: str
+    pack: list[int]
 
     @property
     def seats_in(self) -> list[int]:
@@ -35,7 +36,7 @@ class CardSets:
     @property
     def stock_size(self) -> int:
         held = HAND * len(self.seats_in) + (self.phase == "discard")
-        return DECK - held - len(self.discard_top) - len(self.buried)
+        return len(self.pack) - held - len(self.discard_top) - len(self.buried)
 
     @property
     def seen(self) -> set[int]:
@@ -60,7 +61,9 @@ def _several(count: int, thing: str) -> str:
 
 
 def check_cards(sets: CardSets) -> None:
-    """All that can be said without knowing the dealer or the house rules."""
+    """All that can be said without knowing the dealer or the other house rules."""
+    shown = sets.seen.union(sets.taken, sets.reshuffled, *sets.discarded, *sets.passed)
+    check_in_pack(shown, sets.pack)
     _check_places(sets)
     _check_seats(sets)
     if sets.phase != "over":
@@ -138,7 +141,7 @@ def _check_stock(sets: CardSets) -> None:
         )
     if not sets.reshuffled:
         return
-    full = DECK - HAND * len(sets.seats_in) - 1
+    full = len(sets.pack) - HAND * len(sets.seats_in) - 1
     if len(sets.reshuffled) != full:
         raise InputError(
             f"A reshuffle with {len(sets.seats_in)} players in takes {full} cards, "

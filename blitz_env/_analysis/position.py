@@ -1,6 +1,7 @@
 """What one seat knows, as a person would say it, and the way to and from an observation."""
 
 import copy
+import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -12,10 +13,17 @@ from blitz_common import InputError, is_whole, one_of, reworded, whole
 from .._engine.cards import DECK, HAND
 from .._engine.cards_view import MAX_LAPS, MAX_STOCK, read_views
 from .._engine.state import ACTIONS, DRAW, MAX_PLAYERS
-from .._spec.cards import Cards, card_name, hand_value, parse_cards
+from .._spec.cards import Cards, card_name, parse_cards
 from .._spec.observations import players_of
 from .._spec.options import blank_games
-from .._spec.rules import Rules, lives_from_tokens, resolve_rules
+from .._spec.rules import (
+    Rules,
+    checked_pack,
+    hand_value,
+    lives_from_tokens,
+    pack_cards,
+    resolve_rules,
+)
 from .._spec.views import CARDS, View, layout, view_of_width
 from .plausible import CardSets, check_cards, possible_dealer
 
@@ -39,7 +47,7 @@ class Position:
     - `dealer` is the nearest seat to the right of `to_act` that makes the position possible;
     - `phase` is "discard" if the hand has four cards or a card is `taken`, and else "choose";
     - `buried` has every discarded or passed card that is nowhere else;
-    - `stock_size` is what remains.
+    - `stock_size` is what remains of the `pack`, which follows the rules.
     """
 
     hand: Names
@@ -58,6 +66,7 @@ class Position:
     reshuffled: Names
     phase: str
     stock_size: int
+    pack: str | None
 
     def __init__(
         self,
@@ -78,8 +87,10 @@ class Position:
         reshuffled: Cards | None = None,
         phase: str | None = None,
         stock_size: int | None = None,
+        pack: Cards | None = None,
     ) -> None:
         players, listed_tokens = _seating(players, tokens)
+        pack = checked_pack(pack, players)
         held, just_taken = _cards("hand", hand), _at_most_one("taken", taken)
         discarding = len(held) > HAND or just_taken
         sets = CardSets(
@@ -97,6 +108,7 @@ class Position:
             to_act=_seat("to_act", to_act, players),
             knocker=_seat("knocker", knocker, players),
             phase=one_of("phase", phase or ("discard" if discarding else "choose"), _PHASES),
+            pack=pack_cards(pack),
         )
         if sets.phase != "over":
             sets.fill_in(derive_buried=buried is None or not sets.reshuffled)
@@ -111,16 +123,22 @@ class Position:
             players=players,
             tokens=listed_tokens,
             stock_size=_stock_size(sets, stock_size),
+            pack=pack,
             _sets=sets,
         )
 
     def observe(self, rules: Rules | None = None) -> dict[str, np.ndarray]:
         """The `cards` observation and mask, as the PettingZoo environment gives them."""
-        rules = resolve_rules(rules, {"players": self.players} if rules is None else None)
+        own = {"players": self.players, "pack": self.pack}
+        rules = resolve_rules(rules, own if rules is None else None)
         if rules.players != self.players:
             raise InputError(
                 f"The position has {self.players} players, and the rules say {rules.players}"
             )
+        if rules.pack != self.pack:
+            if self.pack:
+                raise InputError("The position and the rules have different packs")
+            return dataclasses.replace(self, pack=rules.pack, stock_size=None).observe(rules)  # type: ignore[arg-type]
         observation, mask = self._encode(rules), np.zeros(ACTIONS, np.int8)
         if self.phase == "over":
             mask[DRAW] = self.to_act == 0
@@ -183,8 +201,11 @@ class Position:
         return "; ".join(facts) or "nothing seen"
 
 
-def describe(observation: Any) -> Position:
-    """One `cards` observation, an array or a PettingZoo dict, as a `Position`."""
+def describe(observation: Any, rules: Rules | None = None) -> Position:
+    """One `cards` observation, an array or a PettingZoo dict, as a `Position`.
+
+    `rules` are needed for a game with a `pack`.
+    """
     row, mask, _ = split_observation(observation)
     players = players_of(len(row))
     fields = {name: row[place] for name, place in layout(players=players).items()}
@@ -204,6 +225,7 @@ def describe(observation: Any) -> Position:
         lap=fields["lap"][0],
         phase=_PHASES[phase],
         stock_size=fields["stock_size"][0],
+        pack=resolve_rules(rules).pack,
         **given,
     )
     again = position._encode(Rules(players=players, max_laps=MAX_LAPS))
@@ -292,6 +314,7 @@ def _stock_size(sets: CardSets, given: int | None) -> int:
     # Once the episode is over, the cards of those who went out no longer count.
     if sets.phase != "over" and given != sets.stock_size:
         raise InputError(
-            f"The hands and the discards leave {sets.stock_size} cards in the stock, not {given}"
+            f"The hands and the discards leave {sets.stock_size} cards in the stock, not {given}. "
+            "If the game has a pack, pass its rules."
         )
     return given

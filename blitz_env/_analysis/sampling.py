@@ -7,7 +7,7 @@ import numpy as np
 from blitz_common import InputError, checked_seed
 
 from .._adapters.batch import BatchEnv
-from .._spec.rules import Rules
+from .._spec.rules import Rules, resolve_rules
 from .position import Position, describe, split_observation
 
 
@@ -27,13 +27,18 @@ def sample_games(
     """
     if options.get("record") is not None:
         raise InputError("Sampled games start in mid-round, so they cannot be recorded")
-    position = observation if isinstance(observation, Position) else describe(observation)
+    if isinstance(observation, Position):
+        position = observation
+    else:
+        pack = options.get("pack", resolve_rules(rules).pack)
+        position = describe(observation, Rules(pack=pack))
     if position.phase == "over":
         raise InputError("The episode is over, so there is no game to sample")
     if not position.hand:
         raise InputError("The observation is from a seat that is out, which has no game to play on")
     if rules is None:
         options.setdefault("players", position.players)
+        options.setdefault("pack", position.pack)
     seed = checked_seed(seed)
     batch = BatchEnv(count, rules=rules, seed=seed, **options)
     checked = position.observe(batch.rules)

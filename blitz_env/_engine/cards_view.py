@@ -174,7 +174,7 @@ def unseen_by(game: Game, seat: int) -> int:
     seen = game.seats[seat].hand | only(game.top) | game.buried
     for other in range(game.rules.players):
         seen |= game.seats[other].known
-    return ALL_CARDS & ~seen
+    return game.rules.pack & ~seen
 
 
 @jit

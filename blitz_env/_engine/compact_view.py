@@ -1,6 +1,6 @@
 """The `compact-v0` view: features of what one seat knows, scaled to about -1 to 1.
 
-It reads only what the cards view shows, ignores the house rules, and skips seats that are out.
+It reads only the pack and what the cards view shows, and skips seats that are out.
 """
 
 from typing import Any

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .bits import lowest
-from .cards import BLITZ, DECK, HAND, NO_CARD, value, without_lowest
+from .cards import BLITZ, HAND, NO_CARD, value, without_lowest
 from .jit import inlined, jit
 from .rng import below, branch, shuffle
 from .scoring import end_round
@@ -26,9 +26,7 @@ def shuffle_stock(game: Game) -> None:
 
 @jit
 def _shuffle_deck(game: Game) -> None:
-    for card in range(DECK):
-        game.stock[card] = card
-    game.stock_size = DECK
+    stack(game, game.rules.pack)
     game.reshuffles = 0
     shuffle_stock(game)
 

@@ -11,7 +11,7 @@ from .rng import below, branch
 from .seats import is_in
 from .state import Game, Phase
 
-_ATTEMPTS = 1000  # at a 31 once in ten deals, the worst there can be, this many never all fail
+_ATTEMPTS = 1000  # even where a small pack makes most placements a 31, they never all fail
 
 
 @jit

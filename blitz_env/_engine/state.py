@@ -31,6 +31,7 @@ class Ending(IntEnum):
 
 RULES = np.dtype(
     [
+        ("pack", "i8"),  # the set of cards in play
         ("players", "i1"),
         ("tokens", "i1"),
         ("three_of_a_kind_score", "i1"),  # 0: worth nothing special

@@ -14,6 +14,7 @@ from .._engine.kernels import REFUSED, ROUND_ENDED
 from .._engine.state import Phase
 from .._records.lines import append_lines, open_for_records
 from .._records.transcript import Deal, Transcript, to_line
+from .._spec.rules import pack_cards
 from .rig import Rig
 
 if TYPE_CHECKING:
@@ -88,9 +89,9 @@ def transcribe(games: "GameSet", notes: Notes) -> Transcript:
 
 def _play_again(games: "GameSet", actions: Iterator[int], ended: bool) -> Iterator[Deal]:
     """The rounds, until the moves run out or the episode ends. That drops a forced move."""
-    game = games.games[0]
+    game, size = games.games[0], len(pack_cards(games.rules.pack))
     while True:
-        deal = Deal(game["stock"][::-1].tolist(), [], [])  # dealing leaves the deck in place
+        deal = Deal(game["stock"][:size][::-1].tolist(), [], [])  # dealing leaves the deck in place
         while not ended and (action := next(actions, None)) is not None:
             status = games.play_one(action)
             if status == REFUSED:

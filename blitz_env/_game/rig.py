@@ -9,10 +9,9 @@ import numpy as np
 
 from blitz_common import InputError, unknown, whole
 
-from .._engine.cards import DECK
 from .._engine.kernels import choose_dealers
 from .._spec.cards import parse_cards
-from .._spec.rules import lives_from_tokens
+from .._spec.rules import Rules, check_in_pack, lives_from_tokens
 
 _KEYS = ("deck", "dealer", "tokens")
 
@@ -24,7 +23,7 @@ class Rig:
     lives: tuple[int, ...] | None = None
 
     @classmethod
-    def of(cls, options: Mapping[str, Any] | None, players: int) -> "Rig | None":
+    def of(cls, options: Mapping[str, Any] | None, rules: Rules) -> "Rig | None":
         if not isinstance(options, Mapping | None):
             raise InputError(f"options must be a dict, not {options!r}")
         if not options:
@@ -35,9 +34,10 @@ class Rig:
         deck, dealer, tokens = (options.get(key) for key in _KEYS)
         rig = cls(
             () if deck is None else tuple(parse_cards(deck)),
-            None if dealer is None else whole("dealer", dealer, 0, players - 1),
-            None if tokens is None else lives_from_tokens(tokens, players),
+            None if dealer is None else whole("dealer", dealer, 0, rules.players - 1),
+            None if tokens is None else lives_from_tokens(tokens, rules.players),
         )
+        check_in_pack(rig.deck, rules.pack)
         if rig.dealer is not None and rig.lives and not rig.lives[rig.dealer]:
             raise InputError(f"Seat {rig.dealer} is out, so it cannot be the dealer")
         return rig
@@ -50,7 +50,7 @@ class Rig:
         if self.dealer is not None:
             games["dealer"] = self.dealer
         if self.deck:
-            stock = games["stock"]
-            beneath = stock[~np.isin(stock, self.deck)].reshape(len(games), DECK - len(self.deck))
+            stock = games["stock"][:, : games["stock_size"][0]]
+            beneath = stock[~np.isin(stock, self.deck)].reshape(len(games), -1)
             stock[:, : beneath.shape[1]] = beneath
             stock[:, beneath.shape[1] :] = self.deck[::-1]

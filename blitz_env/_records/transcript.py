@@ -10,7 +10,7 @@ from blitz_common import InputError, check_version, one_of, reworded, whole
 from .._engine.cards import DECK
 from .._engine.state import ACTIONS, FIRST_DISCARD
 from .._spec.cards import MOVE_NAMES, action_name, card_name, parse_cards
-from .._spec.rules import Rules, lives_from_tokens
+from .._spec.rules import Rules, check_in_pack, lives_from_tokens, pack_cards
 
 FORMAT, VERSION = "blitz-match", 1
 
@@ -50,10 +50,13 @@ def to_line(transcript: Transcript) -> str:
         }
         for deal in transcript.deals
     ]
+    rules = dataclasses.asdict(transcript.rules)
+    if transcript.rules.pack is None:
+        del rules["pack"]  # so that a standard game's record is what every release reads
     fields = {
         "format": FORMAT,
         "version": VERSION,
-        "rules": dataclasses.asdict(transcript.rules),
+        "rules": rules,
         "episode": transcript.episode,
         "dealer": transcript.dealer,
         "tokens": transcript.tokens,
@@ -81,7 +84,7 @@ def from_fields(fields: dict[str, Any]) -> Transcript:
     deals = []
     for number, stored in enumerate(fields["rounds"], 1):
         with reworded(f"round {number}: "):
-            deals.append(_read_deal(stored))
+            deals.append(_read_deal(stored, rules))
     episode = one_of("episode", fields["episode"], ("match", "round"))
     agents = fields.get("agents", [None] * rules.players)
     names = isinstance(agents, list) and all(isinstance(name, str | None) for name in agents)
@@ -96,11 +99,12 @@ def _check_fields(what: str, fields: Any, names: tuple[str, ...]) -> None:
             raise InputError(f'{what} has no "{name}"')
 
 
-def _read_deal(fields: Any) -> Deal:
+def _read_deal(fields: Any, rules: Rules) -> Deal:
     _check_fields("it", fields, ("deck", "reshuffles", "moves"))
     deck, reshuffles, moves = _read_cards(fields["deck"]), fields["reshuffles"], fields["moves"]
-    if len(deck) != DECK:
-        raise InputError(f"the deck has {len(deck)} cards, not {DECK}")
+    if len(deck) != (size := len(pack_cards(rules.pack))):
+        raise InputError(f"the deck has {len(deck)} cards, not {size}")
+    check_in_pack(deck, rules.pack)
     if not isinstance(reshuffles, list):
         raise InputError("reshuffles must be a list")
     if not isinstance(moves, str):

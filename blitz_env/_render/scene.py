@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from .._engine.cards import HAND, NO_CARD, RANKS
 from .._engine.state import NOBODY, Ending, Game, Phase
-from .._spec.cards import RANK_NAMES, SUIT_SYMBOLS, hand_value, members
-from .._spec.rules import Rules
+from .._spec.cards import RANK_NAMES, SUIT_SYMBOLS, members
+from .._spec.rules import Rules, hand_value
 
 RED_SUITS = (SUIT_SYMBOLS.index("♦"), SUIT_SYMBOLS.index("♥"))
 MOST_TOKENS_IN_A_ROW = 4  # more are shown as a number

@@ -6,11 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from blitz_common import InputError, is_whole, one_of, whole
+from blitz_common import InputError, is_whole, whole
 
-from .._engine.cards import ALL_RANKS, DECK, HAND, RANKS, SUITS, TOTALS
+from .._engine.cards import DECK, RANKS
 from .._engine.state import ACTIONS, FIRST_DISCARD
-from .rules import THREE_OF_A_KIND_VALUES, Rules, resolve_rules
 
 Cards: TypeAlias = str | int | Iterable[str | int]
 
@@ -86,17 +85,3 @@ def members(bits: int) -> tuple[int, ...]:
 
 def as_set(cards: Iterable[int]) -> int:
     return sum(1 << card for card in cards)
-
-
-def hand_value(
-    cards: Cards, rules: Rules | None = None, *, three_of_a_kind: float | None = None
-) -> float:
-    """What three cards are worth: their largest total in one suit, or a house rule's value."""
-    hand = parse_cards(cards)
-    if len(hand) != HAND:
-        raise InputError(f"A hand is valued at {HAND} cards, not {len(hand)}")
-    bonus = one_of("three_of_a_kind", three_of_a_kind, THREE_OF_A_KIND_VALUES)
-    bonus = bonus or (rules is not None and resolve_rules(rules).three_of_a_kind)
-    if bonus and len({card % RANKS for card in hand}) == 1:
-        return bonus
-    return max(int(TOTALS[as_set(hand) >> RANKS * suit & ALL_RANKS]) for suit in range(SUITS))

@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from blitz_common import IllegalActionError, InputError
 
+from .._engine.cards import HAND
 from .._engine.screening import ALL_FINE, first_impossible, first_misfit
 from .._engine.state import ACTIONS, NO_ACTION
 from .._engine.suit_order import COMPACT_ACTIONS, list_card_actions
 from .options import Options, blank_games
-from .rules import Rules
+from .rules import Rules, pack_cards, resolve_rules
 from .views import CARDS, COMPACT, View, view_of_width
 
 _STANDARD, _ONE_ROUND = Rules(), Options.of("round")
@@ -114,18 +116,20 @@ class Converted(NamedTuple):
     card_masks: np.ndarray
 
 
-def convert(observations: ArrayLike, masks: ArrayLike, view: View) -> Converted:
+def convert(
+    observations: ArrayLike, masks: ArrayLike, view: View, rules: Rules | None = None
+) -> Converted:
     """Observations in `view`: from `cards` ones if it is worked out from those, else as given."""
     rows = as_rows(observations, CARDS if view.from_cards else view)
-    return _convert(rows, as_masks(masks, rows), view)
+    return _convert(rows, as_masks(masks, rows), view, rules)
 
 
-def _convert(rows: np.ndarray, legal: np.ndarray, view: View) -> Converted:
+def _convert(rows: np.ndarray, legal: np.ndarray, view: View, rules: Rules | None) -> Converted:
     if not view.from_cards:
         return Converted(rows, legal, np.broadcast_to(np.arange(ACTIONS), legal.shape), legal)
     features = np.empty((len(rows), view.width(players_of(rows.shape[1]))), view.dtype)
     card_actions = np.empty((len(rows), view.actions.count), np.int64)
-    view.from_cards(rows, scratch_games(rows), features, card_actions)
+    view.from_cards(rows, scratch_games(rows, 1, rules), features, card_actions)
     allowed = np.take_along_axis(legal, card_actions, 1) & (card_actions != NO_ACTION)
     return Converted(features, allowed, card_actions, legal)
 
@@ -137,10 +141,31 @@ def _batched(observations: ArrayLike, *others: ArrayLike) -> tuple[Any, ...]:
     return *arrays, 0 if single else slice(None)
 
 
-def to_compact(observations: ArrayLike, masks: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """`cards` observations and masks, (N, D) and (N, 55) or just one, as `compact` ones."""
+def _warn_of_another_pack(rows: np.ndarray, rules: Rules) -> None:
+    """An observation does not list the pack, but while a round is on it shows the pack's size."""
+    fields = {name: rows[:, at] for name, at in CARDS.layout(players_of(rows.shape[1])).items()}
+    choosing, discarding, _ = fields["phase"].T
+    piles = sum(fields[name].sum(1) for name in ("discard_top", "buried", "stock_size"))
+    sizes = (piles + HAND * fields["in_play"].sum(1) + discarding)[choosing + discarding > 0]
+    if len(others := sizes[sizes != len(pack_cards(rules.pack))]):
+        warnings.warn(
+            f"An observation is from a game of {others[0]} cards, not "
+            f"{len(pack_cards(rules.pack))}. Pass that game's rules, which name its pack.",
+            stacklevel=3,
+        )
+
+
+def to_compact(
+    observations: ArrayLike, masks: ArrayLike, rules: Rules | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """`cards` observations and masks, (N, D) and (N, 55) or just one, as `compact` ones.
+
+    `rules` are needed for a game with a `pack`.
+    """
     rows, legal, unbatch = _batched(observations, masks)
-    compact = _convert(_as_bytes(rows, CARDS)[0], _as_bools(legal, len(rows)), COMPACT)
+    rows, rules = _as_bytes(rows, CARDS)[0], resolve_rules(rules)
+    compact = _convert(rows, _as_bools(legal, len(rows)), COMPACT, rules)
+    _warn_of_another_pack(rows, rules)
     return compact.observations[unbatch], compact.masks[unbatch]
 
 

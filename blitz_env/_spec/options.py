@@ -1,5 +1,6 @@
 """The options that every environment takes, and the engine's record of them and the rules."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,8 @@ from blitz_common import InputError, one_of
 
 from .._engine.cards import HALVES
 from .._engine.state import GAME
-from .rules import Rules
+from .cards import as_set
+from .rules import Rules, pack_cards
 from .views import View, find_view
 
 
@@ -36,11 +38,18 @@ class Options:
         return cls(episode, reward, find_view(view), illegal)
 
 
+@functools.lru_cache
+def _pack_set(rules: Rules) -> int:
+    """Cached, since agents make scratch games for every move."""
+    return as_set(pack_cards(rules.pack))
+
+
 def blank_games(count: int, rules: Rules, options: Options | None = None) -> np.ndarray:
     """Engine records with their rules set and nothing dealt."""
     options = options or Options.of()
     games = np.zeros(count, GAME)
     games["rules"] = (
+        _pack_set(rules),
         rules.players,
         rules.tokens,
         HALVES * (rules.three_of_a_kind or 0),

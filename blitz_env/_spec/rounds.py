@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from .._engine.state import NOBODY, Ending, Game
-from .cards import hand_value, members
-from .rules import Rules
+from .cards import members
+from .rules import Rules, hand_value
 
 
 @dataclass(frozen=True)

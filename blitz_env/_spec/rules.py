@@ -1,4 +1,4 @@
-"""The house rules."""
+"""The house rules, and what a hand is worth under them."""
 
 import dataclasses
 import inspect
@@ -8,12 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from blitz_common import InputError, InputTypeError, one_of, unknown, whole
+from blitz_common import InputError, InputTypeError, one_of, reworded, unknown, whole
 
+from .._engine.cards import ALL_RANKS, DECK, HAND, RANKS, SUITS, TOTALS
 from .._engine.cards_view import MAX_LAPS, MAX_TOKENS
 from .._engine.state import MAX_PLAYERS
+from .cards import RANK_NAMES, Cards, as_set, card_names, parse_cards
 
 THREE_OF_A_KIND_VALUES = (None, 30, 30.5)
+_PIQUET = [card for card in range(DECK) if card % RANKS >= RANK_NAMES.index("7")]
+_SMALL_GAMES = {  # each one's pack and laps
+    "tiny": ("7C 10C AC 10D AD AH 10S AS", 1),
+    "small": ("9D 10D AD 9H 10H AH 9S 10S AS", 2),
+    "medium": ("9D 10D KD AD 9H 10H KH AH 9S 10S KS AS", 2),
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,7 @@ class Rules:
     first_lap_knock: bool = True
     empty_stock: str = "reshuffle"
     max_laps: int = 30
+    pack: Cards | None = None  # the cards in play, kept as their names in order; None for all 52
 
     def __post_init__(self) -> None:
         ranges = {
@@ -47,8 +56,16 @@ class Rules:
             value = value.item() if isinstance(value, np.generic) else value
             if name in ranges:
                 object.__setattr__(self, name, whole(name, value, *ranges[name]))
-            else:
+            elif name in choices:
                 object.__setattr__(self, name, one_of(name, value, choices[name]))
+        object.__setattr__(self, "pack", checked_pack(self.pack, self.players))
+
+    @classmethod
+    def named(cls, name: str) -> "Rules":
+        """A game for two that is small enough to solve: "tiny", "small" or "medium"."""
+        tidy = name.strip().lower() if isinstance(name, str) else name
+        pack, laps = _SMALL_GAMES[one_of("game", tidy, _SMALL_GAMES)]
+        return cls(pack=pack, max_laps=laps, empty_stock="showdown")
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Rules":
@@ -62,6 +79,32 @@ class Rules:
 
 
 RULE_NAMES = tuple(field.name for field in dataclasses.fields(Rules))
+
+
+def pack_cards(pack: Cards | None) -> list[int]:
+    """The numbers of a pack's cards, lowest first."""
+    if pack is None:
+        return list(range(DECK))
+    if isinstance(pack, str) and pack.strip().lower() == "piquet":
+        return list(_PIQUET)
+    with reworded("pack: ", ' A pack lists its cards, or is "piquet".'):
+        return sorted(parse_cards(pack))
+
+
+def checked_pack(pack: Cards | None, players: int) -> str | None:
+    """One spelling for each pack, so that equal rules compare equal."""
+    cards, needed = pack_cards(pack), HAND * players + 2
+    if len(cards) < needed:
+        raise InputError(
+            f"The pack has {len(cards)} cards, and {players} players need {needed}: "
+            f"{HAND} each, one to turn up and one for the stock"
+        )
+    return None if len(cards) == DECK else card_names(cards)
+
+
+def check_in_pack(cards: Iterable[int], pack: Cards | None) -> None:
+    if absent := sorted(set(cards).difference(pack_cards(pack))):
+        raise InputError(f"The pack has no {card_names(absent)}")
 
 
 def resolve_rules(
@@ -92,3 +135,17 @@ def lives_from_tokens(tokens: Any, players: int, fewest_in: int = 2) -> tuple[in
     if np.count_nonzero(lives) < fewest_in:
         raise InputError("tokens must leave at least two players in")
     return lives
+
+
+def hand_value(
+    cards: Cards, rules: Rules | None = None, *, three_of_a_kind: float | None = None
+) -> float:
+    """What three cards are worth: their largest total in one suit, or a house rule's value."""
+    hand = parse_cards(cards)
+    if len(hand) != HAND:
+        raise InputError(f"A hand is valued at {HAND} cards, not {len(hand)}")
+    bonus = one_of("three_of_a_kind", three_of_a_kind, THREE_OF_A_KIND_VALUES)
+    bonus = bonus or (rules is not None and resolve_rules(rules).three_of_a_kind)
+    if bonus and len({card % RANKS for card in hand}) == 1:
+        return bonus
+    return max(int(TOTALS[as_set(hand) >> RANKS * suit & ALL_RANKS]) for suit in range(SUITS))

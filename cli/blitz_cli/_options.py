@@ -1,5 +1,6 @@
 """Options that several subcommands share."""
 
+import dataclasses
 import json
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,6 +22,9 @@ HouseRules = Annotated[
     list[str] | None,
     typer.Option("--rule", metavar="NAME=VALUE", help="A house rule, like tokens=1. Repeatable."),
 ]
+Game = Annotated[
+    str | None, typer.Option(help="A small game's rules: tiny, small or medium. --rule wins.")
+]
 Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Ray cluster at HOST:PORT.")
 ]
@@ -39,8 +43,14 @@ def given(**flags: Any) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None}
 
 
-def parse_house_rules(pairs: list[str] | None) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
+def _rules_of_game(game: str) -> dict[str, Any]:
+    """Only those that it changes, so that a config file's other rules stand."""
+    standard, named = dataclasses.asdict(Rules()), dataclasses.asdict(Rules.named(game))
+    return {name: value for name, value in named.items() if value != standard[name]}
+
+
+def parse_house_rules(game: str | None, pairs: list[str] | None) -> dict[str, Any]:
+    fields = {} if game is None else _rules_of_game(game)
     for pair in pairs or []:
         name, equals, text = (part.strip().lower() for part in pair.partition("="))
         if not equals:
@@ -55,5 +65,5 @@ def parse_house_rules(pairs: list[str] | None) -> dict[str, Any]:
     return fields
 
 
-def make_rules(players: int, pairs: list[str] | None) -> Rules:
-    return Rules.from_dict({"players": players, **parse_house_rules(pairs)})
+def make_rules(players: int, game: str | None, pairs: list[str] | None) -> Rules:
+    return Rules.from_dict({"players": players, **parse_house_rules(game, pairs)})

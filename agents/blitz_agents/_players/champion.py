@@ -31,6 +31,7 @@ class Champion(RuleFollower):
 
     def _follow(self, rules: Rules) -> None:
         self.rules = rules
+        self._policies = [policy._for_rules(rules) for policy in self._policies]
         standard = dataclasses.asdict(Rules(players=rules.players))
         changed = [f"{k}={v!r}" for k, v in dataclasses.asdict(rules).items() if v != standard[k]]
         if changed:

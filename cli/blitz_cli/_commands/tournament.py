@@ -12,7 +12,7 @@ from blitz_agents import Tournament
 from blitz_common import claim_new
 from blitz_env import UserError
 
-from .._options import AGENT_HELP, HouseRules, Json, Players, Ray, Seed, Workers, make_rules
+from .._options import AGENT_HELP, Game, HouseRules, Json, Players, Ray, Seed, Workers, make_rules
 from .._output import new_table, plain, quiet_stdout
 
 _COLUMN_WIDTH = 12  # of "99.9–100.0" and its padding
@@ -24,6 +24,7 @@ def command(
     players: Players = 2,
     matches: Annotated[int, typer.Option(help="For each pairing.")] = 10_000,
     seed: Seed = 0,
+    game: Game = None,
     rule: HouseRules = None,
     as_json: Json = False,
     plot: Annotated[Path | None, typer.Option(help=_PLOT_HELP)] = None,
@@ -33,7 +34,7 @@ def command(
     workers: Workers = None,
 ) -> None:
     """Play every agent against every other on the same deals, and rate them."""
-    rules = make_rules(players, rule)
+    rules = make_rules(players, game, rule)
     if plot and no_plot:
         raise UserError("Give --plot or --no-plot, not both")
     if plot:

@@ -16,6 +16,7 @@ def command(
     players: shared.RunPlayers = None,
     steps: Annotated[int | None, typer.Option(help="The learner's decisions in all.")] = None,
     seed: shared.RunSeed = None,
+    game: shared.Game = None,
     rule: shared.HouseRules = None,
     config: shared.Config = None,
     device: shared.Device = None,
@@ -25,7 +26,7 @@ def command(
     """Train an agent, save it, and measure it against the baselines."""
     flags = shared.given(players=players, steps=steps, seed=seed, device=device)
     flags |= {
-        "rules": shared.parse_house_rules(rule),
+        "rules": shared.parse_house_rules(game, rule),
         "config": config,
         "out": out,
         "resume": resume,

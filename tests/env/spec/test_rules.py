@@ -183,7 +183,7 @@ def test_bad_hands_and_actions():
 
 
 def test_rules_are_frozen_with_the_standard_defaults():
-    assert dataclasses.astuple(Rules()) == (2, 3, None, 2, True, True, "reshuffle", 30)
+    assert dataclasses.astuple(Rules()) == (2, 3, None, 2, True, True, "reshuffle", 30, None)
     with pytest.raises(dataclasses.FrozenInstanceError):
         Rules().players = 3
 
