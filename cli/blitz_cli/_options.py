@@ -11,8 +11,8 @@ from blitz_env import Rules, UserError
 
 MISTAKE, INTERRUPTED = 2, 130  # exit codes
 AGENT_HELP = (
-    "A built-in name (random, greedy, threshold, search, champion), a policy file, a run folder, "
-    "sb3:model.zip or my_module:factory."
+    "A built-in name (random, greedy, threshold, search, champion), a policy or solution file, "
+    "a run folder, sb3:model.zip or my_module:factory."
 )
 
 Players = Annotated[int, typer.Option(help="The table size, 2 to 16.")]
@@ -29,6 +29,9 @@ Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Ray cluster at HOST:PORT.")
 ]
 Workers = Annotated[int | None, typer.Option(help="Jobs at once. By default, one a core.")]
+Threads = Annotated[
+    int | None, typer.Option(help="Threads for exact answers. By default, one a core.")
+]
 
 # For training. Left out, each follows the config file or the stored run.
 RunPlayers = Annotated[int | None, typer.Option(help="The table size, 2 (default) to 16.")]

@@ -7,7 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 import typer
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
 from rich.table import Table
 from rich.text import Text
 
@@ -16,6 +23,8 @@ from blitz_agents import Evaluation
 from blitz_common import printable
 
 from ._options import INTERRUPTED
+
+_LOGGED_LINES = 5
 
 
 def plain(text: object) -> Text:
@@ -89,3 +98,23 @@ def progress_bar() -> Iterator[Callable[[blitz_train.Progress], None]]:
         for note in getattr(stop, "__notes__", ()):
             say(note)
         raise typer.Exit(INTERRUPTED) from None
+
+
+@contextlib.contextmanager
+def share_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """A bar for work that reports the share of it that is done. A log file gets a few lines."""
+    console, logged = Console(stderr=True), 0
+    columns = TextColumn(title), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=1)
+
+        def show(share: float) -> None:
+            nonlocal logged
+            bar.update(task, completed=share)
+            if not console.is_terminal and int(share * _LOGGED_LINES) > logged:
+                logged = int(share * _LOGGED_LINES)
+                say(f"{share:4.0%} {title}")
+
+        yield show

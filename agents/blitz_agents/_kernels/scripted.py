@@ -79,3 +79,13 @@ def pick_at_random(masks: Array, key: Any, picks_before: int, out: Array) -> Non
         for skip in range(HAND):  # a fixed length, for the most moves there can be, is fastest
             legal &= legal - (skip < skips)
         out[row] = lowest(legal) if legal else 0
+
+
+@kernel
+def share_evenly(masks: Array, chances: Array) -> None:
+    """`chances` come as zeros."""
+    for row in range(len(masks)):
+        legal = left = gather_actions(masks[row], 0)
+        while left:
+            chances[row, lowest(left)] = 1 / count(legal)
+            left = without_lowest(left)

@@ -39,6 +39,13 @@ class Random(Agent):
         self._picks += len(legal)
         return actions
 
+    def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
+        """The chance (N, 55) of each action."""
+        legal = as_masks(masks, observations)
+        chances = np.zeros(legal.shape)
+        scripted.share_evenly(legal, chances)
+        return chances
+
 
 class Scripted(RuleFollower):
     """Follows the plan for the number of players still in."""

@@ -58,7 +58,9 @@ def train(run: Run) -> Policy:
         steps = run.steps_done
         games = min(settings.games, max(run.steps // (settings.rollout * _FEWEST_ROLLOUTS), 1))
         seed = derive_seed(run.seed, "deals", steps)  # so a resumed run meets new ones
-        env = BatchEnv(games, rules=run.rules, seed=seed, view="compact", reward="round")
+        env = BatchEnv(
+            games, rules=run.rules, seed=seed, episode=run.episode, view="compact", reward="round"
+        )
         step, in_play = env.reset(), list[Decisions]()
         while steps < run.steps:
             progress, played, results = steps / run.steps, [], []

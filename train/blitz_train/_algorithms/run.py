@@ -17,6 +17,7 @@ class Run:
     """One training run, as its algorithm sees it: `def train(run: Run) -> agent`."""
 
     rules: Rules
+    episode: str  # "match", or "round" to train on single rounds
     seed: int
     device: str
     steps: int  # the budget, in decisions of the learner

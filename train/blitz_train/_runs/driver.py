@@ -4,7 +4,6 @@ import contextlib
 import copy
 import signal
 import threading
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -20,7 +19,8 @@ from blitz_common import InputError, derive_seed, naming_file, require
 
 from .._algorithms import BUILT_IN
 from .._algorithms.run import Run, Save
-from .folder import Checkpoint, CurvePoint, RunFolder
+from .clock import Clock
+from .folder import Checkpoint, CurvePoint, ExactPoint, RunFolder
 from .plan import Plan
 
 _SECONDS_BETWEEN_SAVES = 5.0
@@ -54,12 +54,12 @@ class Driver:
             options["opponents"] = [folder.freeze(name) for name in options["opponents"]]
         saved = folder.read_checkpoint()
         arrays, done, self._seconds = saved or (None, 0, 0.0)
-        task = plan.rules, plan.run.seed, plan.run.device, plan.run.steps, options
+        task = plan.rules, plan.run.episode, plan.run.seed, plan.run.device, plan.run.steps, options
         self._run = Run(*task, folder.path, arrays, done, self._on_report)
         earlier = folder.read_metrics()["curve"]
         self.curve: list[CurvePoint] = [each for each in earlier if saved and each.steps <= done]
         self._saved_at = self._logged_at = -np.inf
-        self._stop_asked = False
+        self._clock, self._stop_asked = Clock(), False
 
     def learn(self) -> Agent:
         """Run the algorithm to its end, then save and measure what it returns."""
@@ -68,9 +68,9 @@ class Driver:
         with naming_file(self._folder.logs):
             self._log = writer(str(self._folder.logs), purge_step=run.steps_done + 1)
         try:
-            with self._log, self._stopping_gently():
+            with self._log, self._clock.watching(), self._stopping_gently():
                 self._show_progress()
-                self._clock = time.perf_counter()
+                self._since = self._clock.now()
                 return self._finish(algorithm.train(run))
         except _Stopped:
             raise KeyboardInterrupt from None
@@ -97,7 +97,7 @@ class Driver:
                 signal.signal(stop, handler or signal.SIG_DFL)
 
     def _on_report(self, agent: Any, save: Save | None, metrics: dict[str, float]) -> None:
-        self._seconds += time.perf_counter() - self._clock
+        self._seconds += self._clock.now() - self._since
         steps = self._run.steps_done
         if self._seconds - self._logged_at >= _SECONDS_BETWEEN_LOGS:
             self._logged_at = self._seconds
@@ -118,7 +118,7 @@ class Driver:
             if stopping:
                 raise _Stopped
         self._show_progress()
-        self._clock = time.perf_counter()
+        self._since = self._clock.now()
 
     def _show_progress(self) -> None:
         if self._progress:
@@ -177,13 +177,17 @@ class Driver:
             seed=derive_seed(self._plan.run.seed, "learning curve"),
         )
         point = CurvePoint(self._run.steps_done, self._seconds, result.win_rate, result.interval)
+        if self._plan.run.exact:
+            value = blitz_agents.exploitability(agent, self._plan.rules).value
+            point = ExactPoint(**vars(point), exploitability=value)
+            self._log.add_scalar("eval/exploitability", value, point.steps)
         self.curve = [*(old for old in self.curve if old.steps < point.steps), point]
         self._log.add_scalar("eval/win_rate", point.win_rate, point.steps)
         self._log.flush()
         self._folder.write_metrics(self.curve)
 
     def _finish(self, returned: Any) -> Agent:
-        self._seconds += time.perf_counter() - self._clock
+        self._seconds += self._clock.now() - self._since
         self._run.steps_done = self._run.steps_done or self._run.steps  # it never reported
         agent = self._as_agent(returned)
         if not self._save(agent):

@@ -10,7 +10,7 @@ from typing import Any
 import tomli
 
 import blitz_agents
-from blitz_agents.internal import MAX_MATCHES
+from blitz_agents.internal import MAX_MATCHES, check_solvable
 from blitz_common import InputError, PathLike, open_text, require, unknown
 from blitz_env import Rules
 from blitz_env.internal import RULE_NAMES
@@ -30,6 +30,8 @@ class RunSettings:
     steps: int = setting(1, 1, MAX_STEPS)  # the default is the algorithm's
     seed: int = setting(0)
     device: str = "cpu"
+    episode: str = setting("match", choices=("match", "round"))  # what the learner plays
+    exact: bool = False  # the learning curve has the exact exploitability too
     against: str = "threshold"  # the learning curve's opponent
     curve_points: int = setting(12, 1, 1000)
     curve_matches: int = setting(2000, 1, MAX_MATCHES)
@@ -132,6 +134,8 @@ def make_plan(*configs: Mapping[str, Any]) -> Plan:
     run = make_settings(RunSettings, {"steps": algorithm.steps, **config, "algo": algorithm.name})
     run = dataclasses.replace(run, device=_available_device(run.device))
     blitz_agents.load(run.against, rules)
+    if run.exact:
+        check_solvable(rules)
     return Plan(run, rules, algorithm.full_options(options, rules), algorithm)
 
 

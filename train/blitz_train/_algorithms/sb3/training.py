@@ -69,8 +69,9 @@ def _train(run: Run, algorithm: Any, settings: Shared) -> Agent:
 def _make_model(run: Run, algorithm: Any, settings: Shared) -> Any:
     affordable = run.steps // (settings.rollout * _FEWEST_ROLLOUTS)
     games = min(settings.games, max(affordable, _FEWEST_GAMES))
-    kind = RoundByRound if settings.reward == "round" else BlitzVecEnv
-    env = kind(games, rules=run.rules, view=settings.view, reward=settings.reward)
+    reward = "round" if run.episode == "round" else settings.reward
+    kind = RoundByRound if reward == "round" else BlitzVecEnv
+    env = kind(games, rules=run.rules, episode=run.episode, view=settings.view, reward=reward)
     model = algorithm(
         "MlpPolicy",
         env,

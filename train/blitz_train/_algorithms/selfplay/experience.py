@@ -27,11 +27,19 @@ class Experience:
     Open decisions are carried into the next rollout, so a cut-off is never taken for an ending.
     """
 
-    def __init__(self, games: int, rollout: int, players: int, dtype: torch.dtype) -> None:
+    def __init__(
+        self,
+        games: int,
+        rollout: int,
+        players: int,
+        dtype: torch.dtype,
+        width: int = COMPACT_WIDTH,
+        peeks: int = PEEK_WIDTH,
+    ) -> None:
         room = games * (rollout + players)
         self.size = 0
-        self.inputs = torch.zeros(room, COMPACT_WIDTH + PEEK_WIDTH, dtype=dtype)  # the critic's
-        self.features, self.peeks = self.inputs[:, :COMPACT_WIDTH], self.inputs[:, COMPACT_WIDTH:]
+        self.inputs = torch.zeros(room, width + peeks, dtype=dtype)  # the critic's
+        self.features, self.peeks = self.inputs[:, :width], self.inputs[:, width:]
         self.masks = np.zeros((room, COMPACT_ACTIONS), np.bool_)
         self.actions = np.zeros(room, np.int64)
         self.log_probs = np.zeros(room, np.float32)

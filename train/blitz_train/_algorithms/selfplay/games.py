@@ -20,9 +20,10 @@ class TrainingGames(ABC):
     masks: np.ndarray
     seats: np.ndarray
 
-    def __init__(self, count: int, rules: Rules, reward: str) -> None:
+    def __init__(self, count: int, rules: Rules, episode: str, reward: str) -> None:
+        reward = "round" if episode == "round" else reward  # a single round has no match to win
         paid = "round" if reward == "round" else "match"
-        self.set = GameSet(count, rules, Options.of(reward=paid, view="compact"))
+        self.set = GameSet(count, rules, Options.of(episode, paid, view="compact"))
         self.players, self._reward, self._odds = rules.players, reward, MatchOdds(rules.tokens)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -56,8 +57,8 @@ class TrainingGames(ABC):
 
 
 class SelfPlayGames(TrainingGames):
-    def __init__(self, count: int, rules: Rules, reward: str, seed: int) -> None:
-        super().__init__(count, rules, reward)
+    def __init__(self, count: int, rules: Rules, episode: str, reward: str, seed: int) -> None:
+        super().__init__(count, rules, episode, reward)
         self.set.start(seed)
         self._look()
 
@@ -71,8 +72,10 @@ class SelfPlayGames(TrainingGames):
 
 
 class VersusGames(TrainingGames):
-    def __init__(self, count: int, rules: Rules, reward: str, seed: int, opponent: Any) -> None:
-        super().__init__(count, rules, reward)
+    def __init__(
+        self, count: int, rules: Rules, episode: str, reward: str, seed: int, opponent: Any
+    ) -> None:
+        super().__init__(count, rules, episode, reward)
         self._one_seat = OneSeatGames(self.set, Opponents(opponent, rules, seed))
         self._one_seat.start(seed)
         self.seats = np.zeros(count, np.int64)

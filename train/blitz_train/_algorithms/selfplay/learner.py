@@ -17,11 +17,11 @@ from .experience import Experience
 from .network import Network
 from .settings import Settings
 
-_MASKED_LOGIT = -1e4  # a probability of exactly 0, without the NaNs that infinity brings
+MASKED_LOGIT = -1e4  # a probability of exactly 0, without the NaNs that infinity brings
 _ROWS_AT_ONCE = 4096
 
 
-def _working_type(precision: str, device: str) -> torch.dtype:
+def working_type(precision: str, device: str) -> torch.dtype:
     """bfloat16 is several times faster where the processor has it, and far slower elsewhere."""
     if precision == "auto":
         native = llvmlite.binding.get_host_cpu_features().get("avx512bf16")
@@ -36,7 +36,7 @@ class Learner:
         self, settings: Settings, device: str, start: Policy | None, pool: ThreadPoolExecutor
     ) -> None:
         self.settings, self.device, self._pool = settings, device, pool
-        self.dtype = _working_type(settings.precision, device)
+        self.dtype = working_type(settings.precision, device)
         hidden = [len(bias) for _, bias in start.layers[:-1]] if start else settings.hidden
         options = device, self.dtype, settings.optimizer == "muon"
         self.actor = Network([COMPACT_WIDTH, *hidden, COMPACT_ACTIONS], 0.01, *options)
@@ -103,7 +103,7 @@ class Learner:
         for rows in batches:
             logits = self.actor(experience.features.index_select(0, torch.from_numpy(rows)))
             illegal = self._tensor(~experience.masks[rows].T)
-            log_probs = logits.masked_fill(illegal, _MASKED_LOGIT).log_softmax(0)
+            log_probs = logits.masked_fill(illegal, MASKED_LOGIT).log_softmax(0)
             chosen = log_probs.gather(0, self._tensor(experience.actions[rows])[None])[0]
             ratio = (chosen - self._tensor(experience.log_probs[rows])).exp()
             gain = self._tensor(advantages[rows])

@@ -93,19 +93,19 @@ class SelfPlay:
         self.tables: list[TrainingGames] = []
         self.snapshot_tables: list[VersusGames] = []
         for rules in _table_rules(settings, run.rules):
-            self._add_tables(rules, run.seed)
+            self._add_tables(rules, run)
         self.starts = np.cumsum([0, *(len(table.set.rows) for table in self.tables)]).tolist()
         self.games = self.starts[-1]
         players = max(table.players for table in self.tables)
         self.experience = Experience(self.games, settings.rollout, players, self.learner.dtype)
 
-    def _add_tables(self, rules: Rules, run_seed: int) -> None:
+    def _add_tables(self, rules: Rules, run: Run) -> None:
         settings = self.settings
 
-        def table_of(share: float) -> tuple[int, Rules, str, int]:
+        def table_of(share: float) -> tuple[int, Rules, str, str, int]:
             games = round(settings.games * share / max(len(settings.tables), 1))
-            seed = derive_seed(run_seed, "table", len(self.tables))
-            return max(games, 1), rules, settings.reward, seed
+            seed = derive_seed(run.seed, "table", len(self.tables))
+            return max(games, 1), rules, run.episode, settings.reward, seed
 
         if share := _self_play_share(settings):
             self.tables.append(SelfPlayGames(*table_of(share)))

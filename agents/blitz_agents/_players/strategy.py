@@ -1,0 +1,213 @@
+"""Agents that look their moves up: a small game's best responses and its solution."""
+
+import contextlib
+import dataclasses
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors
+from numpy.typing import ArrayLike
+
+from blitz_common import InputError, PathLike, check_replaceable, derive_seed, user_path
+from blitz_common.tensors import read_tensors, write_tensors
+from blitz_env import Rules
+from blitz_env.internal import CARDS, HISTORY, as_masks, as_rows, scratch_games
+from blitz_env.internal.engine import DECK, FIRST_DISCARD, NO_CARD, SLOTS, Phase
+
+from .._kernels.keys import find_keys
+from .agent import Agent
+
+_KIND, _VERSION = "solution", 1
+_SHAPE_THE_TREE = ("players", "pack", "max_laps", "first_lap_knock", "empty_stock")
+_FIGURES = ("game_value", "exploitability", "iterations")
+
+
+class States(NamedTuple):
+    """Information states, decision by decision."""
+
+    keys: np.ndarray  # (decisions, 2): by the cards view, and by the whole history
+    counts: np.ndarray  # (decisions,): how many states each has
+    hands: np.ndarray  # (states,): the number of each one's hand, rising within a decision
+
+
+class Tabulation(NamedTuple):
+    cards: np.ndarray  # (H,): the set of cards behind each hand's number
+    keys: np.ndarray  # (decisions,)
+    counts: np.ndarray
+    hands: np.ndarray
+    weights: np.ndarray  # (states, 4): of draw, take and knock, or of the discards from the lowest
+    by_history: np.ndarray  # one flag: the keys are those of the whole history
+
+    @classmethod
+    def of(cls, cards: np.ndarray, parts: Sequence[States], weights: np.ndarray) -> "Tabulation":
+        """By the cards view if that tells all decisions apart, as it does for up to two laps."""
+        keys, counts, hands = map(np.concatenate, zip(*parts, strict=True))
+        by_history = len(np.unique(keys[:, 0])) < len(keys)
+        return cls(cards, keys[:, int(by_history)], counts, hands, weights, np.array(by_history))
+
+
+class _Index:
+    """Finds numbers in an array."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self._order = values.argsort()
+        self._sorted = values[self._order]
+
+    def __call__(self, wanted: np.ndarray) -> np.ndarray:
+        return self._order[_places(self._sorted, wanted)]
+
+
+def _places(ordered: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    places = np.searchsorted(ordered, wanted) % len(ordered)
+    if (ordered[places] != wanted).any():
+        raise InputError("An observation is no position of the game that this strategy is for")
+    return places
+
+
+class Strategy(Agent):
+    """A chance for each move in each information state of one round. It ignores the tokens.
+
+    Where the `cards` view is not enough, it observes `history` and remembers the first discard.
+    """
+
+    def __init__(self, rules: Rules, table: Tabulation, seed: int) -> None:
+        self.rules, self._table, self.deterministic = rules, table, False
+        self._view = HISTORY if table.by_history else CARDS
+        self.observes = self._view.name
+        self._find_decision, self._find_hand = _Index(table.keys), _Index(table.cards)
+        self._states = np.repeat(np.arange(len(table.keys)) * len(table.cards), table.counts)
+        self._states += table.hands
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
+        self._rng = np.random.default_rng(derive_seed(seed, "strategy"))
+
+    def _for_rules(self, rules: Rules) -> Agent:
+        for name in _SHAPE_THE_TREE:
+            if (own := getattr(self.rules, name)) != getattr(rules, name):
+                raise InputError(
+                    f"{self.name} plays only with {name}={own!r}, not {getattr(rules, name)!r}. "
+                    "Give the rules of its own game."
+                )
+        return self
+
+    @property
+    def initial_state(self) -> Callable[[], np.ndarray]:
+        if not self._table.by_history:
+            raise AttributeError("This strategy needs no memory")
+        return lambda: np.array(NO_CARD)
+
+    def act(self, observations: ArrayLike, masks: ArrayLike, state: Any = None) -> Any:
+        chances, first_discards = self._look_up(observations, masks, state)
+        if not self.deterministic:
+            chances /= self._rng.exponential(size=chances.shape)  # the least waiting time wins
+        actions = chances.argmax(1)
+        return (actions, first_discards) if self._table.by_history else actions
+
+    def probabilities(
+        self, observations: ArrayLike, masks: ArrayLike, state: Any = None
+    ) -> np.ndarray:
+        """The chance (N, 55) of each action when sampling."""
+        return self._look_up(observations, masks, state)[0]
+
+    def _look_up(
+        self, observations: ArrayLike, masks: ArrayLike, state: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        seen, table = as_rows(observations, self._view), self._table
+        legal, games = as_masks(masks, seen), scratch_games(seen, len(seen), self.rules)
+        assert self._view.read
+        self._view.read(seen, games)
+        first_discards = np.full(len(seen), NO_CARD if state is None else state, np.int64)
+        keys = np.empty((len(seen), 2), np.uint64)
+        find_keys(games, first_discards, keys)
+
+        chances = legal.astype(np.float64)  # which is right for a forced move, and for none
+        rows = np.flatnonzero((games["phase"] != Phase.OVER) & legal.any(1))
+        hands = games["seats"]["hand"][rows, 0]
+        decisions = self._find_decision(keys[rows, int(table.by_history)])
+        states = _places(self._states, decisions * len(table.cards) + self._find_hand(hands))
+        actions = _slot_actions(hands, games["phase"][rows] == Phase.DISCARD)
+        weights = table.weights[states].astype(np.float64)
+        if weights[~legal[rows[:, None], actions]].any():
+            raise InputError("An observation and its mask are no position under these rules")
+        chances[rows[:, None], actions] = weights / weights.sum(1, keepdims=True)
+        return chances, first_discards
+
+
+def _slot_actions(hands: np.ndarray, discarding: np.ndarray) -> np.ndarray:
+    actions = np.tile(np.arange(SLOTS), (len(hands), 1))
+    _, cards = np.nonzero(hands[discarding, None] >> np.arange(DECK) & 1)
+    actions[discarding] = FIRST_DISCARD + cards.reshape(-1, SLOTS)
+    return actions
+
+
+class Solution(Strategy):
+    """An equilibrium of one round, to within its `exploitability`. It samples its moves.
+
+    `game_value` is what the seat that starts wins a round, to within the same.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        table: Tabulation,
+        seed: int,
+        *,
+        game_value: float,
+        exploitability: float,
+        iterations: int,
+    ) -> None:
+        super().__init__(rules, table, seed)
+        self.game_value, self.exploitability = game_value, exploitability
+        self.iterations, self.information_states = iterations, len(table.hands)
+        self.name = "solution"
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write a file that `load` opens."""
+        self.check_save(path, overwrite=overwrite)
+        write_tensors(
+            path,
+            self._table._asdict(),
+            format=f"blitz-{_KIND}",
+            version=_VERSION,
+            rules=json.dumps(dataclasses.asdict(self.rules)),
+            figures=json.dumps({name: getattr(self, name) for name in _FIGURES}),
+        )
+
+    @staticmethod
+    def check_save(path: PathLike, *, overwrite: bool = False) -> None:
+        """Raise now what `save` would, before a long solve is made for it."""
+        if user_path(path).is_dir():
+            raise InputError(f"{path} is a folder, and a solution is a file")
+        check_replaceable(path, overwrite)
+
+
+def is_solution(path: Path) -> bool:
+    unreadable = contextlib.suppress(OSError, safetensors.SafetensorError)
+    with unreadable, safetensors.safe_open(path, "numpy") as file:
+        return (file.metadata() or {}).get("format") == f"blitz-{_KIND}"
+    return False
+
+
+def read_solution(path: Path, seed: int) -> Solution:
+    arrays, metadata = read_tensors(path, _KIND, _VERSION)
+    try:
+        table, rules = Tabulation(**arrays), Rules.from_dict(json.loads(metadata["rules"]))
+        _check_table(table)
+        solution = Solution(rules, table, seed, **json.loads(metadata["figures"]))
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is a damaged solution file ({error!r})") from None
+    solution.name = str(path)
+    return solution
+
+
+def _check_table(table: Tabulation) -> None:
+    states = int(table.counts.sum())
+    if not states or (table.hands.shape, table.weights.shape) != ((states,), (states, SLOTS)):
+        raise ValueError("its arrays differ in length")
+    totals = table.weights.sum(1)
+    if not (table.weights.min() >= 0 and totals.min() > 0 and np.isfinite(totals.max())):
+        raise ValueError("its weights are no probabilities")
