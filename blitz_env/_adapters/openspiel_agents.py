@@ -1,0 +1,162 @@
+"""OpenSpiel's policies as Blitz agents."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from blitz_common import InputError, derive_seed
+
+from .._engine.cards import DECK, HAND, NO_CARD
+from .._engine.state import ACTIONS, DRAW, TAKE, TURNS_KEPT
+from .._spec.observations import as_masks, as_rows
+from .._spec.views import CARDS, HISTORY
+from .openspiel import BlitzGame, BlitzState, Round, Turn
+
+_SEATS = 2
+_AT = HISTORY.layout(_SEATS)
+_MOST_CARDS, _MOST_LAPS = 8, 2  # of a game to tabulate
+# A seat's memory: the first discard, the hand it was dealt, the hand it had as its turn began,
+# and the card that it drew in each turn of the round.
+_FIRST, _DEALT, _HELD, _DRAWN = 0, slice(1, 1 + HAND), slice(1 + HAND, 1 + 2 * HAND), 1 + 2 * HAND
+
+
+def _game_of(policy: Any) -> BlitzGame:
+    game = getattr(policy, "game", None)
+    if not isinstance(game, BlitzGame) or not hasattr(policy, "action_probabilities"):
+        raise InputError(f"Expected an OpenSpiel policy for python_blitz, not {policy!r}")
+    if game.rules.players != _SEATS:
+        raise InputError(f"Only a policy for players={_SEATS} can become an agent")
+    return game
+
+
+def _chances(policy: Any, state: BlitzState) -> np.ndarray:
+    chances = np.zeros(ACTIONS)
+    for action, chance in policy.action_probabilities(state).items():
+        chances[action] = chance
+    return chances
+
+
+class _Sampling:
+    observes, deterministic = HISTORY.name, False
+
+    def __init__(self, policy: Any, seed: int) -> None:
+        self.name = type(policy).__name__
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
+        self._rng = np.random.default_rng(derive_seed(seed, "openspiel"))
+
+    def _sample(self, chances: np.ndarray) -> np.ndarray:
+        return (chances / self._rng.exponential(size=chances.shape)).argmax(1)
+
+
+def as_agent(policy: Any, seed: int = 0) -> Any:
+    """An agent that asks the policy for each move. It remembers its draws, as OpenSpiel does."""
+    return _Recalling(policy, seed)
+
+
+class _Recalling(_Sampling):
+    def __init__(self, policy: Any, seed: int) -> None:
+        self._policy, self._game = policy, _game_of(policy)
+        if self._game.max_turns > TURNS_KEPT:
+            raise InputError(f"An agent sees {TURNS_KEPT} turns, so max_laps can be at most 31")
+        super().__init__(policy, seed)
+
+    def initial_state(self) -> np.ndarray:
+        return np.full(_DRAWN + TURNS_KEPT, NO_CARD, np.int8)
+
+    def act(self, observations: Any, masks: Any, state: Any) -> tuple[np.ndarray, np.ndarray]:
+        rows, memories = as_rows(observations, HISTORY), np.array(state)
+        legal = as_masks(masks, rows)
+        chances = legal.astype(np.float64)
+        for row in np.flatnonzero(legal.sum(1) > 1):
+            so_far = self._recall(rows[row], legal[row], memories[row])
+            chances[row] = _chances(self._policy, BlitzState(self._game, so_far))
+        return self._sample(chances), memories
+
+    def _recall(self, seen: np.ndarray, legal: np.ndarray, memory: np.ndarray) -> Round:
+        """Bring the memory up to date, and tell the round as this seat knows it."""
+        hand, seat = np.flatnonzero(seen[_AT["hand"]]), int(seen[_AT["dealer"]][0])
+        events = [each for each in seen[_AT["events"]].reshape(TURNS_KEPT, -1).tolist() if each[1]]
+        public = [((who + seat) % _SEATS, move - 1, card - 1) for who, move, card in events]
+        if len(hand) == HAND:
+            if not seen[_AT["lap"]].any():
+                memory[:], memory[_DEALT], memory[_FIRST] = NO_CARD, hand, _first_discard(seen)
+            memory[_HELD] = hand
+        elif seen[_AT["taken"]].any():
+            public.append((seat, TAKE, NO_CARD))
+        else:
+            (memory[_DRAWN + len(public)],) = np.setdiff1d(hand, memory[_HELD])
+            public.append((seat, DRAW, NO_CARD))
+        turns = tuple(
+            Turn(who, move, drawn, card)
+            for (who, move, card), drawn in zip(public, memory[_DRAWN:].tolist(), strict=False)
+        )
+        # The seat's own hand stands in for the other's, which its information state never shows.
+        dealt = *memory[_DEALT].tolist() * _SEATS, int(memory[_FIRST])
+        actions, cards = tuple(np.flatnonzero(legal).tolist()), seen[: CARDS.width(_SEATS)]
+        return Round(self._game.rules, dealt, turns, seat, actions, seen=cards)
+
+
+def _first_discard(seen: np.ndarray) -> int:
+    """Before a seat's first move it is on top still, unless the other has left or taken it."""
+    places = seen[_AT["passed"]][DECK:], seen[_AT["known"]][DECK:], seen[_AT["discard_top"]]
+    return next(int(cards.argmax()) for cards in places if cards.any())
+
+
+def tabulate(policy: Any, seed: int = 0) -> Any:
+    """An agent without memory that is as exploitable as the policy, and so can be scored exactly.
+
+    It merges the information states that differ only in the order of a seat's own draws, each
+    weighted by the chance that the seat's play leads to it. That takes a walk of the whole tree.
+    """
+    return _Tabulated(policy, seed)
+
+
+class _Tabulated(_Sampling):
+    def __init__(self, policy: Any, seed: int) -> None:
+        game = _game_of(policy)
+        if len(game.pack) > _MOST_CARDS or game.rules.max_laps > _MOST_LAPS:
+            raise InputError(
+                f"OpenSpiel's tree can be walked for at most {_MOST_CARDS} cards and "
+                f"max_laps={_MOST_LAPS}. In a larger game, play the policy with as_agent."
+            )
+        super().__init__(policy, seed)
+        self._weights: dict[bytes, np.ndarray] = defaultdict(lambda: np.zeros(ACTIONS))
+        self._visit(policy, game.new_initial_state(), (1.0,) * _SEATS, {})
+        self._weights = dict(self._weights)
+
+    def _visit(
+        self, policy: Any, state: BlitzState, reach: tuple[float, ...], asked: dict[str, np.ndarray]
+    ) -> None:
+        seat = state.current_player()
+        if seat >= 0 and (name := state.information_state_string()) not in asked:
+            games = state.round.games
+            assert games
+            asked[name] = _chances(policy, state)
+            (seen,), _ = games.observe(games.rows, games.turns(), HISTORY)
+            self._weights[_key(seen)] += reach[seat] * asked[name]
+        for action in state.legal_actions():
+            after = [own * asked[name][action] if s == seat else own for s, own in enumerate(reach)]
+            self._visit(policy, state.child(action), tuple(after), asked)
+
+    def probabilities(self, observations: Any, masks: Any) -> np.ndarray:
+        rows = as_rows(observations, HISTORY)
+        chances = as_masks(masks, rows).astype(np.float64)
+        for row in np.flatnonzero(chances.sum(1) > 1):
+            if (weights := self._weights.get(_key(rows[row]))) is None:
+                raise InputError(
+                    "An observation is no position of the game that this policy is for"
+                )
+            if weights.any():  # or the policy never comes here
+                chances[row] = weights
+        return chances / np.maximum(chances.sum(1, keepdims=True), np.finfo(float).tiny)
+
+    def act(self, observations: Any, masks: Any) -> np.ndarray:
+        return self._sample(self.probabilities(observations, masks))
+
+
+def _key(seen: np.ndarray) -> bytes:
+    """Without the tokens, so that the agent plays every round of a match alike."""
+    return np.delete(seen, _AT["tokens"]).tobytes()
