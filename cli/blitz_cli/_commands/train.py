@@ -8,7 +8,7 @@ from blitz_common import printable
 from .. import _options as shared
 from .._output import progress_bar, show_evaluations
 
-_ALGO_HELP = "selfplay (the default), maskable-ppo, ppo, a2c, dqn, dmc, or my_module:train."
+_ALGO_HELP = "selfplay (the default), maskable-ppo, ppo, a2c, dqn, dmc, mmd, or my_module:train."
 
 
 def command(

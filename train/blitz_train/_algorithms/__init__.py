@@ -19,6 +19,7 @@ BUILT_IN = {
     "a2c": ("sb3.training", "PLAIN_A2C"),
     "dqn": ("sb3.training", "PLAIN_DQN"),
     "dmc": ("dmc", "DMC"),
+    "mmd": ("mmd", "MMD"),
 }
 
 

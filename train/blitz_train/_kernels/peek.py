@@ -1,11 +1,15 @@
 """What the critic sees of the hidden cards. The policy never does."""
 
 from blitz_env.internal.engine import (
-    BLITZ, HAND, NOBODY, Array, Game, Games, Phase, count, draw_odds, drawable_by, is_in, jit,
-    kernel, lowest, next_in, scaled_value, value, value_with, without_lowest,
+    BLITZ, HAND, NOBODY, SUITS, Array, Game, Games, Phase, count, draw_odds, drawable_by, is_in,
+    jit, kernel, lowest, next_in, ranks_above, ranks_in, scaled_value, suit_at, suit_order, value,
+    value_with, without_lowest,
 )  # fmt: skip
 
 PEEK_WIDTH = 16
+_PER_SUIT = 3  # its cards, its aces and its tens
+HAND_PEEK_WIDTH = _PER_SUIT * SUITS
+_TEN, _CARD_WEIGHT = 10, 2
 _MARGIN_SPREAD = 5
 _TYPICAL_CHANCE_OF_BLITZ = 0.05
 
@@ -68,3 +72,17 @@ def peek(games: Games, out: Array) -> None:
                 out[row, at] = 0
         else:
             _write_peek(games[row], out[row])
+
+
+@kernel
+def peek_at_next_hand(games: Games, out: Array) -> None:
+    """After `peek`: the next seat's cards, in the order of suits that the seat to act sees."""
+    for row in range(len(games)):
+        game = games[row]
+        order, hand = suit_order(game, game.turn), game.seats[next_in(game, game.turn)].hand
+        for place in range(SUITS):
+            ranks, at = ranks_in(hand, suit_at(order, place)), PEEK_WIDTH + _PER_SUIT * place
+            aces = count(ranks & ranks_above(_TEN))
+            out[row, at] = count(ranks) - 1
+            out[row, at + 1] = _CARD_WEIGHT * aces
+            out[row, at + 2] = _CARD_WEIGHT * (count(ranks & ranks_above(_TEN - 1)) - aces)
