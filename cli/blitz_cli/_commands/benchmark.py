@@ -14,12 +14,12 @@ _SOME_FAILED = 1
 
 
 def command(
-    suite: Annotated[str, typer.Argument(help="quick, full, or a suite file in TOML.")],
+    suite: Annotated[str, typer.Argument(help="quick, full, exact, or a suite file in TOML.")],
     out: Annotated[Path | None, typer.Option(help="By default, runs/benchmark-SUITE.")] = None,
     ray: Ray = None,
     workers: Workers = None,
 ) -> None:
-    """Train algorithms on one budget, and write a report. Run it again to go on after a stop."""
+    """Train algorithms on one budget, and write a report. Run it again to go on, or to add runs."""
     try:
         result = blitz_train.benchmark(suite, out=out, ray=ray, workers=workers, progress=say)
     except KeyboardInterrupt:
@@ -30,10 +30,11 @@ def command(
     for row in rows:
         table.add_row(*map(plain, row))
     if rows:
-        print("Matches won: interquartile means over seeds, with 95% intervals")
+        caption, *footnotes = result.notes()
+        print(caption)
         Console().print(table)
-    if any(row["interval_over"] == "deals" for row in result.summary):
-        print("† One seed, or all scored alike: the interval is over the deals.")
+        for footnote in footnotes:
+            print(footnote)
     print(printable(f"Report: {result.report}"))
     if result.failures:
         say(f"Failed jobs: {len(result.failures):,}. The report lists them.")

@@ -117,7 +117,7 @@ def test_the_shipped_suites():
     [
         ("algorithms = ['dmc']\nseed = [1]", "Did you mean 'seeds'?"),
         ("algorithms = ['dmc']\nseeds = [1, 1]", "each once"),
-        ("algorithms = ['dmc']\nversion = 2", "newer"),
+        ("algorithms = ['dmc']\nversion = 3", "newer"),
         ("algorithms = ['dmc', 'DMC']", "Two algorithms are called 'dmc'"),
         ("algorithms = ['pppo']", "Did you mean 'ppo'?"),
         ("algorithms = [{algo = 'dmc', steps = 5}]", "steps is the same for all"),

@@ -1,7 +1,7 @@
 """Algorithms × table sizes × seeds, on one budget and the same deals."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,12 @@ from blitz_common import InputError, PathLike, require, user_path
 from blitz_common.jobs import Runner, inside_job, open_runner
 
 from .._runs.folder import locked
-from .cross_play import play_cross
-from .markdown import score_text
+from .cross_play import Cell, play_cross
+from .references import score_references
 from .store import Store
-from .suite import OPPONENTS, Suite, Trial, find_suite, read_suite
-from .summary import Row, summarise
+from .suite import Suite, Trial, find_suite, read_suite
+from .summary import Row, is_exact, summarise
+from .tables import caption, exact_table, footnotes, wins_table
 from .trial import trial_job
 
 _RUNS = Path("runs")
@@ -26,14 +27,19 @@ class BenchmarkResult:
     summary: list[Row]  # the rows of summary.csv
     failures: list[Row]  # each with algorithm, players, seed and error
 
+    references: list[Row] = field(default_factory=list)  # on a small game: CFR and the baselines
+    ranking: list[Row] = field(default_factory=list)  # on the full game: by cross-play
+    measure: str = "win_rate"  # or on a small game, "exploitability"
+
     def score_table(self) -> list[list[str]]:
         """The scores as text: a row of headings, then one for each algorithm and table size."""
-        rows: dict[tuple[str, ...], list[str]] = {}
-        for row in self.summary:
-            key = row["algorithm"], str(row["players"]), str(row["seeds"])
-            rows.setdefault(key, [*key]).append(score_text(row))
-        headings = ["algorithm", "players", "seeds", *(f"against {name}" for name in OPPONENTS)]
-        return [headings, *rows.values()]
+        if is_exact(vars(self)):
+            return exact_table(self.summary, self.references)
+        return wins_table(self.summary, self.ranking)
+
+    def notes(self) -> list[str]:
+        """What the table's numbers and marks mean."""
+        return [caption(is_exact(vars(self))), *footnotes(self.summary + self.ranking)]
 
 
 def benchmark(
@@ -46,8 +52,9 @@ def benchmark(
 ) -> BenchmarkResult:
     """Run a suite and write its report, as `blitz benchmark` does.
 
-    `suite` is "quick", "full", a TOML file, or a dict with such a file's keys. Runs that are
-    finished in `out` are kept. `progress` is called with a line of text as each one ends.
+    `suite` is "quick", "full", "exact", a TOML file, or a dict with such a file's keys. Runs
+    that are finished in `out` are kept, also if the suite now has more seeds or algorithms.
+    `progress` is called with a line of text as each one ends.
     """
     if inside_job():
         raise InputError(
@@ -65,15 +72,25 @@ def benchmark(
         raise InputError(f"{store.path} is a file, and a benchmark needs a folder")
 
     with open_runner(ray, workers) as runner, locked(store.path):
-        store.claim(checked)
+        checked = store.claim(checked)
         failures = _train(checked, store, runner, say)
         finished = [(t, record) for t in checked.trials() if (record := store.read_record(t))]
-        with_policy = [trial for trial, record in finished if record["has_policy"]]
-        cells, failed_pairings = play_cross(checked, store, with_policy, runner, say)
+        cells: Mapping[Cell, list[Row]] = {}
+        references: list[Row] = []
+        if checked.exact:
+            references, also_failed = score_references(checked, store, runner, say)
+        else:
+            with_policy = [trial for trial, record in finished if record["has_policy"]]
+            cells, also_failed = play_cross(checked, store, with_policy, runner, say)
         runs = [_describe(trial) | record for trial, record in finished]
-        results = summarise(checked, runs, cells, failures + failed_pairings)
+        results = summarise(checked, runs, cells, references, failures + also_failed)
         write_results(results, store)
-    return BenchmarkResult(store.path, store.report, results["summary"], results["failures"])
+    # Version 1 of a suite ranks by its first opponent, and its table is as it always was.
+    ranking = results["ranking"] if checked.shared.version > 1 else []
+    return BenchmarkResult(
+        store.path, store.report, results["summary"], results["failures"], references, ranking,
+        checked.measure,
+    )  # fmt: skip
 
 
 def _describe(trial: Trial) -> Row:
@@ -107,7 +124,9 @@ def _train(suite: Suite, store: Store, runner: Runner, say: Callable[[str], None
         else:
             record, policy = outcome.value
             store.write_record(trial, record, policy)
-            news = f"{record['scores'][OPPONENTS[0]]['win_rate']:.1%} against {OPPONENTS[0]}"
+            first = suite.opponents[0]
+            score = record["scores"][first][suite.measure]
+            news = f"exploitability {score:.4f}" if suite.exact else f"{score:.1%} against {first}"
         title = f"{trial.label}, {trial.players} players, seed {trial.seed}"
         say(f"[{count}/{len(trials)}] {title}: {news}")
     return [_describe(due[index]) | {"error": errors[index]} for index in sorted(errors)]

@@ -59,11 +59,11 @@ def play_cross(
     cells: dict[Cell, list[dict[str, Any]]] = defaultdict(list)
     for key, (a, b) in meetings.items():
         if score := played.get(key):
-            cells[a.players, a.label, b.label].append(score)
+            cells[a.players, a.label, b.label].append(score | {"seed": a.seed})
             if a.players == 2:
                 low, high = score["interval"]
                 mirrored = {"win_rate": 1 - score["win_rate"], "interval": (1 - high, 1 - low)}
-                cells[a.players, b.label, a.label].append(mirrored)
+                cells[a.players, b.label, a.label].append(mirrored | {"seed": b.seed})
     return cells, failures
 
 

@@ -1,6 +1,9 @@
 """A benchmark's folder, and the finished work that it keeps."""
 
+import dataclasses
+import json
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +12,10 @@ from blitz_common import InputError, reworded, write_atomically
 
 from .._runs.folder import read_document, write_document
 from .._runs.plan import difference
-from .suite import Suite, Trial
+from .suite import Shared, Suite, Trial
 
 _RECORD_KEYS = ("steps", "seconds", "scores", "curve", "has_policy", "machine")
+_TABLES = ("runs", "curves", "summary", "comparisons", "cross_play", "ranking", "references")
 
 
 class Store:
@@ -20,23 +24,30 @@ class Store:
         self.suite, self.pairings = path / "suite.json", path / "pairings.json"
         self.runs, self.figures = path / "runs", path / "figures"
         self.report, self.results = path / "report.md", path / "results.json"
-        self.tables = {
-            name: path / f"{name}.csv"
-            for name in ("runs", "curves", "summary", "comparisons", "cross_play")
-        }
+        self.references = path / "references.json"
+        self.tables = {name: path / f"{name}.csv" for name in _TABLES}
 
-    def claim(self, suite: Suite) -> None:
-        """Mark the folder as this suite's, unless it holds somebody else's work."""
-        asked = suite.to_dict()
-        if not self.suite.exists():
-            ours = self.pairings, self.runs, self.figures, self.report, self.results
-            if taken := [each for each in (*ours, *self.tables.values()) if each.exists()]:
+    def claim(self, suite: Suite) -> Suite:
+        """Mark the folder as this suite's, unless it holds somebody else's work.
+
+        The suite may add to the one that is here. It comes back with its additions last, so that
+        finished runs keep their folders and their partners in cross-play.
+        """
+        if self.suite.exists():
+            stored = read_document(self.suite, "blitz-suite", "suite")["suite"]
+            stored = json.loads(json.dumps(dataclasses.asdict(Shared()))) | stored
+            suite = _stored_first(suite, stored)
+            if found := difference(_by_label(stored), _by_label(_start_of(suite, stored))):
+                raise InputError(
+                    f"{self.path} holds a different suite: {found}. Only seeds, table sizes and "
+                    "algorithms can be added to it. Choose another --out."
+                )
+        else:
+            files = self.pairings, self.references, self.report, self.results, *self.tables.values()
+            if taken := [each for each in (self.runs, self.figures, *files) if each.exists()]:
                 raise InputError(f"A benchmark would overwrite {taken[0]}. Choose another --out.")
-            write_document(self.suite, "blitz-suite", {"suite": asked})
-            return
-        stored = read_document(self.suite, "blitz-suite", "suite")["suite"]
-        if found := difference(_by_label(stored), _by_label(asked)):
-            raise InputError(f"{self.path} holds a different suite: {found}. Choose another --out.")
+        write_document(self.suite, "blitz-suite", {"suite": suite.to_dict()})
+        return suite
 
     def folder(self, trial: Trial) -> Path:
         return self.runs / trial.key
@@ -76,6 +87,35 @@ class Store:
 
     def write_pairings(self, played: dict[str, Any]) -> None:
         write_document(self.pairings, "blitz-pairings", {"played": played})
+
+    def read_references(self) -> dict[str, Any]:
+        if not self.references.is_file():
+            return {}
+        return dict(read_document(self.references, "blitz-references", "scored")["scored"])
+
+    def write_references(self, scored: dict[str, Any]) -> None:
+        write_document(self.references, "blitz-references", {"scored": scored})
+
+
+def _stored_first(suite: Suite, stored: dict[str, Any]) -> Suite:
+    def ordered(asked: Iterable[Any], known: list[Any]) -> tuple[Any, ...]:
+        return tuple(sorted(asked, key=lambda each: [*known, each].index(each)))
+
+    labels = ordered(suite.algorithms, [each["label"] for each in stored["algorithms"]])
+    shared = dataclasses.replace(
+        suite.shared,
+        seeds=ordered(suite.shared.seeds, stored["seeds"]),
+        players=ordered(suite.shared.players, stored["players"]),
+    )
+    return Suite(shared, suite.rules, {label: suite.algorithms[label] for label in labels})
+
+
+def _start_of(suite: Suite, stored: dict[str, Any]) -> dict[str, Any]:
+    """The suite without what it adds."""
+    asked = suite.to_dict()
+    return asked | {
+        key: asked[key][: len(stored[key])] for key in ("seeds", "players", "algorithms")
+    }
 
 
 def _by_label(suite: dict[str, Any]) -> dict[str, Any]:

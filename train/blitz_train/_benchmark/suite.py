@@ -1,5 +1,6 @@
 """What a benchmark is to run: a suite as it is typed, checked before anything starts."""
 
+import contextlib
 import dataclasses
 import json
 import os
@@ -8,10 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from blitz_agents.internal import MAX_MATCHES
+import blitz_agents
+from blitz_agents.internal import (
+    LOWEST_TARGET,
+    MAX_MATCHES,
+    check_solvable,
+    is_solvable,
+    policy_file_of,
+)
 from blitz_common import (
     InputError,
     PathLike,
+    UserError,
     check_version,
     derive_small_seed,
     nearest,
@@ -28,9 +37,12 @@ from .._algorithms import BUILT_IN
 from .._algorithms.settings import make_settings, setting, setting_names
 from .._runs.plan import MAX_STEPS, make_plan, merge, read_toml, tidy_keys
 
-OPPONENTS = ("threshold", "greedy")  # the curves and the ranking use the first
-MAX_ALGORITHMS, MAX_SEEDS, MAX_LABEL = 32, 100, 100
-_VERSION = 1
+BEST_RESPONSE = "best response"  # on a small game, the one opponent that runs are scored against
+MAX_ALGORITHMS, MAX_SEEDS, MAX_OPPONENTS, MAX_LABEL = 32, 100, 8, 100
+_VERSION = 2
+_NEW_KEYS = ("game", "against", "cfr_target")  # without these or a version, a suite is version 1
+_YARDSTICKS = {1: ("threshold", "greedy"), 2: ("champion", "threshold")}  # by version
+_BASELINES = ("champion", "threshold", "greedy", "random")
 _SHIPPED = {path.stem: path for path in sorted((Path(__file__).parent / "suites").glob("*.toml"))}
 
 
@@ -38,6 +50,7 @@ _SHIPPED = {path.stem: path for path in sorted((Path(__file__).parent / "suites"
 class Shared:
     """The settings that all algorithms get alike."""
 
+    version: int = setting(1, 1, _VERSION)
     steps: int = setting(1_000_000, 1, MAX_STEPS)
     players: tuple[int, ...] = setting((2,), 2, MAX_PLAYERS)
     seeds: tuple[int, ...] = setting((0, 1, 2, 3, 4), 0, 2**63 - 1)
@@ -46,10 +59,12 @@ class Shared:
     curve_points: int = setting(10, 1, 1000)
     curve_matches: int = setting(500, 1, MAX_MATCHES)
     deal_seed: int = setting(0)
+    against: tuple[str, ...] = _YARDSTICKS[1]  # the curves use the first
+    cfr_target: float = setting(0.001, LOWEST_TARGET, 1)
 
 
 _NOT_PER_ALGORITHM = (
-    *setting_names(Shared), *RULE_NAMES, "rules", "seed", "against", "eval_matches"
+    *setting_names(Shared), *RULE_NAMES, "rules", "game", "seed", "episode", "exact", "eval_matches"
 )  # fmt: skip
 
 
@@ -75,6 +90,26 @@ class Suite:
         """Not one that an algorithm which evaluates itself would happen to use."""
         return derive_small_seed(self.shared.deal_seed, "benchmark scores")
 
+    @property
+    def exact(self) -> bool:
+        return _is_exact(self.shared, self.rules)
+
+    @property
+    def measure(self) -> str:
+        """What a score is, and its name in a run's record."""
+        return "exploitability" if self.exact else "win_rate"
+
+    @property
+    def opponents(self) -> tuple[str, ...]:
+        return (BEST_RESPONSE,) if self.exact else self.shared.against
+
+    def trained_against(self, label: str, opponent: str) -> bool:
+        """Whether an algorithm's `opponents` setting names this one, in any spelling."""
+        options = self.algorithms[label]["options"]
+        named = options.get("opponents") if options.get("opponent_share", 1) else None
+        met = named if isinstance(named, list) else [named]
+        return _identity(opponent) in [_identity(each) for each in met if isinstance(each, str)]
+
     def rules_for(self, players: int) -> Rules:
         return dataclasses.replace(self.rules, players=players)
 
@@ -98,11 +133,26 @@ class Suite:
         return dict(json.loads(json.dumps(content)))
 
 
+def _identity(agent: str) -> object:
+    if file := policy_file_of(agent):
+        return file.resolve()
+    with contextlib.suppress(UserError):  # such as "self"
+        return blitz_agents.load(agent).name
+    return agent
+
+
+def _is_exact(shared: Shared, rules: Rules) -> bool:
+    return shared.players == (2,) and is_solvable(rules)
+
+
 def _common(shared: Shared, rules: Rules) -> dict[str, Any]:
+    exact = _is_exact(shared, rules)
     return {
         "rules": dataclasses.asdict(rules),
         "steps": shared.steps,
-        "against": OPPONENTS[0],
+        "episode": "round" if exact else "match",
+        "exact": exact,
+        "against": "threshold" if exact else shared.against[0],
         "curve_points": shared.curve_points,
         "curve_matches": shared.curve_matches,
         "eval_matches": 0,
@@ -124,27 +174,33 @@ def find_suite(name: PathLike) -> Path:
 def read_suite(source: PathLike | Mapping[str, Any]) -> Suite:
     given = source if isinstance(source, Mapping) else read_toml(find_suite(source))
     table = tidy_keys(given, "A suite")
-    check_version("The suite", table.pop("version", _VERSION), _VERSION)
-    known = (*setting_names(Shared), "algorithms", "rules")
+    version = table.setdefault("version", _VERSION if table.keys() & _NEW_KEYS else 1)
+    check_version("The suite", version, _VERSION)
+    known = (*setting_names(Shared), "algorithms", "rules", "game")
     for key in table:
         if key in RULE_NAMES and key not in known:
             raise InputError(f"{key} is a house rule, and goes under [rules]")
         if key not in known:
             raise InputError(unknown("suite key", key, known))
-    house_rules = merge({"rules": table.pop("rules", {})})["rules"]
-    if "players" in house_rules:
-        raise InputError("Table sizes go at the top of a suite, like players = [2, 4]")
-    rules, entries = Rules.from_dict(house_rules), table.pop("algorithms", [])
+    rules = _read_rules(table.pop("game", None), table.pop("rules", {}))
+    entries = table.pop("algorithms", [])
     if "seeds" in table and not isinstance(table["seeds"], list | tuple | range):
         raise InputError(f"seeds must be a list, like [0, 1, 2], not {table['seeds']!r}")
     table = {key: list(each) if isinstance(each, range) else each for key, each in table.items()}
     shared = make_settings(Shared, table)
+    if "against" not in table:
+        against = _BASELINES if _is_exact(shared, rules) else _YARDSTICKS[version]
+        shared = dataclasses.replace(shared, against=against)
     for name, values, most in (
         ("players", shared.players, MAX_PLAYERS - 1),
         ("seeds", shared.seeds, MAX_SEEDS),
+        ("against", shared.against, MAX_OPPONENTS),
     ):
         if not 1 <= len(values) <= most or len(set(values)) < len(values):
-            raise InputError(f"{name} must list 1 to {most} numbers, each once")
+            raise InputError(f"{name} must list 1 to {most} entries, each once")
+    for players in shared.players:
+        for opponent in shared.against:
+            blitz_agents.load(opponent, dataclasses.replace(rules, players=players))
     if not isinstance(entries, list | tuple) or not 1 <= len(entries) <= MAX_ALGORITHMS:
         raise InputError(
             f"A suite needs a list of 1 to {MAX_ALGORITHMS} algorithms, like algorithms = "
@@ -158,6 +214,17 @@ def read_suite(source: PathLike | Mapping[str, Any]) -> Suite:
             raise InputError(f"Two algorithms are called {label!r}. Give each its own label.")
         algorithms[label] = own
     return Suite(shared, rules, algorithms)
+
+
+def _read_rules(game: Any, given: Any) -> Rules:
+    house_rules = merge({"rules": given})["rules"]
+    if "players" in house_rules:
+        raise InputError("Table sizes go at the top of a suite, like players = [2, 4]")
+    if game is None:
+        return Rules.from_dict(house_rules)
+    rules = Rules.from_dict(dataclasses.asdict(Rules.named(game)) | house_rules)
+    check_solvable(rules)
+    return rules
 
 
 def _read_algorithm(entry: Any, shared: Shared, rules: Rules) -> tuple[str, dict[str, Any]]:

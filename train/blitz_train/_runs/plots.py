@@ -1,31 +1,57 @@
 """A run's learning curve."""
 
+import contextlib
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from blitz_common import printable
-from blitz_common.figures import save
+from blitz_common.figures import label, save
 
-from .folder import CurvePoint
+from .folder import CurvePoint, ExactPoint
 from .plan import Plan
 
 
+@contextlib.contextmanager
+def warning_on_failure(path: Path) -> Iterator[None]:
+    """A picture that cannot be drawn or written never costs the result that it shows."""
+    try:
+        yield
+    except Exception as error:
+        warnings.warn(f"{path} was not drawn: {type(error).__name__}: {error}", stacklevel=1)
+
+
 def plot_curve(curve: list[CurvePoint], plan: Plan, path: Path) -> None:
-    figure = Figure(figsize=(7, 4), layout="constrained")
-    axes = figure.subplots()
+    with warning_on_failure(path):
+        figure = Figure(figsize=(7, 4), layout="constrained")
+        axes = figure.subplots()
+        if exact := [point for point in curve if isinstance(point, ExactPoint)]:
+            _draw_exploitability(axes, exact, plan)
+        else:
+            _draw_wins(axes, curve, plan)
+        axes.set(xlabel="steps", xlim=(0, None))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+        save(figure, path)
+
+
+def _draw_wins(axes: Axes, curve: list[CurvePoint], plan: Plan) -> None:
     steps, players = [point.steps for point in curve], plan.rules.players
     low, high = zip(*(point.interval for point in curve), strict=True)
     axes.plot(steps, [point.win_rate for point in curve], marker="o", ms=4, label="win rate")
     axes.fill_between(steps, low, high, alpha=0.2, lw=0, label="95% interval")
     axes.axhline(1 / players, color="0.4", ls="--", lw=1, label="fair share")
-    title = f"{plan.run.algo} against {plan.run.against}, {players} players"
-    axes.set_title(printable(title), parse_math=False, wrap=True)
-    axes.set(xlabel="steps", ylabel="matches won", xlim=(0, None))
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    title = f"{label(plan.run.algo)} against {label(plan.run.against)}, {players} players"
+    axes.set(title=title, ylabel="matches won")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)
     axes.legend(loc="lower right")
-    save(figure, path)
+
+
+def _draw_exploitability(axes: Axes, curve: list[ExactPoint], plan: Plan) -> None:
+    values = [point.exploitability for point in curve]
+    axes.plot([point.steps for point in curve], values, marker="o", ms=4)
+    axes.set(title=label(plan.run.algo), ylabel="exact exploitability", ylim=(0, None))
