@@ -13,10 +13,10 @@ from ._analysis.position import Position, describe
 from ._analysis.replay import Replay
 from ._analysis.sampling import sample_games
 from ._game.values import Snapshot, Step
-from ._spec.cards import action_name, card_name, hand_value, parse_cards
+from ._spec.cards import action_name, card_name, parse_cards
 from ._spec.observations import actions_from_compact, actions_to_compact, to_compact
 from ._spec.rounds import Round
-from ._spec.rules import Rules
+from ._spec.rules import Rules, hand_value
 from ._spec.views import layout, state_layout
 from .blitz_v0 import env, parallel_env, raw_env
 

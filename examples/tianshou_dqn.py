@@ -35,9 +35,7 @@ env, games = make_env(), DummyVectorEnv([make_env] * GAMES)
 games.seed(0)
 network = Net(state_shape=FEATURES, action_shape=ACTIONS, hidden_sizes=[128])
 policy = DiscreteQLearningPolicy(model=network, action_space=env.action_space, eps_training=0.1)
-learner = DQN(
-    policy=policy, optim=AdamOptimizerFactory(lr=0.001), gamma=1.0, target_update_freq=40
-)
+learner = DQN(policy=policy, optim=AdamOptimizerFactory(lr=0.001), gamma=1.0, target_update_freq=40)
 table = MultiAgentOffPolicyAlgorithm(algorithms=[learner], env=env)
 buffer = VectorReplayBuffer(40_000, GAMES)
 table.run_training(

@@ -18,7 +18,15 @@ ROOT = Path(__file__).parents[1]
 LAYERS = {
     "blitz_common": [],
     "blitz_env": ["_engine", "_spec", "_records", "_game", "_render", "_adapters", "_analysis"],
-    "agents/blitz_agents": ["_kernels", "_players", "_arena", "_advice", "_session", "_terminal"],
+    "agents/blitz_agents": [
+        "_kernels",
+        "_players",
+        "_exact",
+        "_arena",
+        "_advice",
+        "_session",
+        "_terminal",
+    ],
     "train/blitz_train": ["_kernels", "_vec_env", "_algorithms", "_runs", "_benchmark"],
     "cli/blitz_cli": [],
 }

@@ -125,7 +125,7 @@ class BlitzEnv(AECEnv):
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start a match. `options` can rig its `deck`, `dealer` and `tokens`."""
-        rig = Rig.of(options, self.rules.players)
+        rig = Rig.of(options, self.rules)
         playing = self.possible_agents
         if rig and rig.lives and not (playing := [a for a in playing if rig.lives[self._seats[a]]]):
             raise InputError("tokens must leave a seat in that is no opponent's")

@@ -76,7 +76,7 @@ class BatchEnv:
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
         """Start a new match in every game. `options` rigs the first deal of them all."""
         with self._set.lock:
-            self._set.start(seed, Rig.of(options, self.rules.players))
+            self._set.start(seed, Rig.of(options, self.rules))
             return self.current()
 
     def current(self) -> Step:

@@ -64,13 +64,13 @@ class OneSeatAdapter:
         self._core.seat(Opponents(opponents, self.rules, self._seed))
 
     def _start(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
-        self._core.start(seed, Rig.of(options, self.rules.players))
+        self._core.start(seed, Rig.of(options, self.rules))
         if seed is not None:
             self._seed = int(seed)
 
     def _start_each(self, seed: Any, options: Sequence[Any], rows: Sequence[int]) -> None:
         """Restart these games. With a list of seeds, each plays as a single environment would."""
-        picked, rigs = np.array(rows), [Rig.of(each, self.rules.players) for each in options]
+        picked, rigs = np.array(rows), [Rig.of(each, self.rules) for each in options]
         if isinstance(seed, list | tuple):
             seeded = [row for row in rows if seed[row] is not None]
             keys = [

@@ -15,5 +15,5 @@ from .._render.text import card_text, scene_text, show
 from .._spec.observations import Converted, as_masks, as_rows, convert, players_of, scratch_games
 from .._spec.options import Options, blank_games
 from .._spec.rounds import read_round
-from .._spec.rules import RULE_NAMES, resolve_rules
-from .._spec.views import CARDS, COMPACT, VIEWS, View, find_view, view_of_width
+from .._spec.rules import RULE_NAMES, pack_cards, resolve_rules
+from .._spec.views import CARDS, COMPACT, HISTORY, VIEWS, View, find_view, view_of_width

@@ -16,12 +16,13 @@ from .._engine.dealing import deal, prepare_match, shuffle_stock, stack
 from .._engine.draws import draw_odds, ranks_above, room_made, value_with
 from .._engine.jit import inlined, jit, kernel
 from .._engine.kernels import ROUND_ENDED, replace_illegal
-from .._engine.moves import legal_actions, play
+from .._engine.moves import legal_actions, logged_turn, play
 from .._engine.rng import below, branch, fraction
 from .._engine.sampling import hand_size, place_hidden_cards
-from .._engine.scoring import seat_score
+from .._engine.scoring import end_round, seat_score
 from .._engine.seats import is_in, next_in, players_in
 from .._engine.state import (
-    ACTIONS, DRAW, FIRST_DISCARD, KNOCK, MAX_PLAYERS, NOBODY, TAKE, Array, Game, Games, Phase,
+    ACTIONS, DRAW, FIRST_DISCARD, KNOCK, MAX_PLAYERS, NOBODY, TAKE, TURNS_KEPT, Array, Ending, Game,
+    Games, Phase,
 )
-from .._engine.suit_order import COMPACT_ACTIONS, SLOTS
+from .._engine.suit_order import COMPACT_ACTIONS, SLOTS, suit_at, suit_order

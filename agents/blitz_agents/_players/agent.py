@@ -1,7 +1,6 @@
 """What an agent is."""
 
 import copy
-import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -79,7 +78,7 @@ class RuleFollower(Agent):
     rules: Rules
 
     def _for_rules(self, rules: Rules) -> Agent:
-        if rules == dataclasses.replace(self.rules, players=rules.players):
+        if vars(rules) == vars(self.rules) | {"players": rules.players}:
             return self
         twin = copy.copy(self)
         twin._follow(rules)

@@ -20,6 +20,7 @@ from .files import file_at, read_network
 from .network import Network
 from .sb3 import load_zip
 from .search import Search
+from .strategy import is_solution, read_solution
 
 SB3_PREFIX = "sb3:"
 _IMPORT_PATH = re.compile(r"([^\W\d][\w.]*):([^\W\d]\w*)")
@@ -65,7 +66,7 @@ def _make(agent: Any, rules: Rules, seed: int) -> Agent:
     if hasattr(agent, "act") and not isinstance(agent, type):
         return UserAgent(agent)
     if isinstance(agent, os.PathLike):
-        return read_network(user_path(agent), seed)
+        return _read_file(user_path(agent), seed)
     if not isinstance(agent, str):
         ways = {"predict": "from_sb3", "forward": "from_torch"}
         hint = "".join(f" Pass it to {way}." for name, way in ways.items() if hasattr(agent, name))
@@ -88,7 +89,7 @@ def _make(agent: Any, rules: Rules, seed: int) -> Agent:
             "from its folder or with that on PYTHONPATH."
         )
     if agent and (path.exists() or path.suffix or len(path.parts) > 1):
-        return read_network(path, seed)
+        return _read_file(path, seed)
     raise InputError(
         f"{unknown('agent', agent, _BUILT_IN)} An agent can also be a policy or ONNX file, "
         "a run folder, sb3:model.zip or my_module:factory."
@@ -98,6 +99,10 @@ def _make(agent: Any, rules: Rules, seed: int) -> Agent:
 def _warn_of_hidden(name: str, meaning: str, hidden: Path, remedy: str) -> None:
     if hidden.is_file():
         warnings.warn(f"{name} means {meaning}, not ./{hidden}. For that, {remedy}.", stacklevel=1)
+
+
+def _read_file(path: Path, seed: int) -> Agent:
+    return read_solution(path, seed) if is_solution(path) else read_network(path, seed)
 
 
 def _built_in_name(agent: str) -> str:

@@ -1,13 +1,15 @@
 """Agents that feed a view to a network, and how a network's scores become a move."""
 
+import copy
 from abc import abstractmethod
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from blitz_common import InputError, PathLike, derive_seed, one_of
+from blitz_env import Rules
 from blitz_env.internal import Converted, View, convert, players_of
 from blitz_env.internal.engine import ACTIONS, replace_illegal
 
@@ -24,6 +26,7 @@ class Network(Agent):
     """An agent that feeds one view to a network of `width` inputs."""
 
     suffix = ONNX_SUFFIX  # of the file that `save` writes
+    rules = Rules()  # the compact view is worked out with their pack
 
     def __init__(self, view: View, width: int) -> None:
         self._view, self._width = view, width
@@ -46,8 +49,15 @@ class Network(Agent):
     def reseed(self, seed: int) -> None:
         self._rng = np.random.default_rng(derive_seed(seed, "policy"))
 
+    def _for_rules(self, rules: Rules) -> Self:
+        if rules.pack == self.rules.pack:
+            return self
+        twin = copy.copy(self)
+        twin.rules = rules
+        return twin
+
     def _inputs(self, observations: ArrayLike, masks: ArrayLike) -> Converted:
-        seen = convert(observations, masks, self._view)
+        seen = convert(observations, masks, self._view, self.rules)
         if seen.observations.shape[1] != self._width:
             self._check_table(players_of(seen.observations.shape[1]))
         return seen

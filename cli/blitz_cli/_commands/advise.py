@@ -9,7 +9,7 @@ from rich.console import Console
 from blitz_agents import MoveAdvice, advise
 from blitz_env import Position, UserError
 
-from .._options import AGENT_HELP, HouseRules, Json, Seed, make_rules
+from .._options import AGENT_HELP, Game, HouseRules, Json, Seed, make_rules, parse_house_rules
 from .._output import new_table, plain, quiet_stdout
 
 _BUDGET = 20_000_000
@@ -44,6 +44,7 @@ def command(
         list[str] | None, typer.Option(metavar=_BY_SEAT, help="Top discards a seat left.")
     ] = None,
     buried: Annotated[str | None, typer.Option(help="Other discards under the top one.")] = None,
+    game: Game = None,
     rule: HouseRules = None,
     agent: Annotated[
         str, typer.Option(help=f"Whose probabilities to show. {AGENT_HELP}")
@@ -68,8 +69,9 @@ def command(
         passed=_cards_by_seat("--passed", passed),
         taken=taken,
         buried=buried,
+        pack=parse_house_rules(game, rule).get("pack"),
     )
-    rules = make_rules(position.players, rule)
+    rules = make_rules(position.players, game, rule)
     with quiet_stdout():
         moves = advise(position, agent, rules=rules, budget=budget, seed=seed)
     if as_json:

@@ -5,7 +5,7 @@ import typer
 
 import blitz_agents
 
-from .._options import AGENT_HELP, HouseRules, make_rules
+from .._options import AGENT_HELP, Game, HouseRules, make_rules
 
 
 def command(
@@ -23,10 +23,11 @@ def command(
         int | None,
         typer.Option(help="Decides the deals and the agents' choices. Fresh by default."),
     ] = None,
+    game: Game = None,
     rule: HouseRules = None,
     record: Annotated[Path | None, typer.Option(help="Append the match to this file.")] = None,
 ) -> None:
     """Play a match in the terminal."""
     agents = agents or ["champion"]
-    rules = make_rules(len(agents) + 1 if players is None else players, rule)
+    rules = make_rules(len(agents) + 1 if players is None else players, game, rule)
     blitz_agents.play(agents, rules=rules, seed=seed, record=record)

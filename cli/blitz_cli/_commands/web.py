@@ -5,7 +5,7 @@ import typer
 
 from blitz_env import UserError
 
-from .._options import AGENT_HELP, HouseRules, make_rules
+from .._options import AGENT_HELP, Game, HouseRules, make_rules
 from .._web.lobby import Lobby
 
 _PORT, _MOST_PLAYERS = 8031, 16
@@ -19,6 +19,7 @@ def command(
     players: Annotated[
         int | None, typer.Option(help="The table size to offer. By default, you and those named.")
     ] = None,
+    game: Game = None,
     rule: HouseRules = None,
     seed: Annotated[
         int | None,
@@ -42,7 +43,7 @@ def command(
     agents = agents or []
     if players is None:
         players = min(max(len(agents), 1) + 1, _MOST_PLAYERS)
-    rules = make_rules(players, rule)
+    rules = make_rules(players, game, rule)
     with server.listen(port) as listener:
         lobby = Lobby(agents, rules, seed, record)
         table = None if replay is None else lobby.open_records(replay, replay.name)

@@ -39,6 +39,16 @@ class CurvePoint:
     interval: tuple[float, float]
 
 
+@dataclass(frozen=True)
+class ExactPoint(CurvePoint):
+    exploitability: float
+
+
+def _read_point(fields: dict[str, Any]) -> CurvePoint:
+    kind: Any = ExactPoint if "exploitability" in fields else CurvePoint
+    return kind(**fields | {"interval": tuple(fields["interval"])})
+
+
 class Checkpoint(NamedTuple):
     arrays: dict[str, np.ndarray]
     steps: int
@@ -158,7 +168,7 @@ class RunFolder:
             return {"curve": []}
         metrics = read_document(self.metrics, "blitz-metrics", "curve")
         with reading(self.metrics):
-            curve = [CurvePoint(**p | {"interval": tuple(p["interval"])}) for p in metrics["curve"]]
+            curve = list(map(_read_point, metrics["curve"]))
         return metrics | {"curve": curve}
 
     def write_checkpoint(self, checkpoint: Checkpoint) -> None:
