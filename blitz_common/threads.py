@@ -16,17 +16,16 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, "blitz")
 
 
-def share_rows(work: Callable[[slice], None], rows: int, threads: int) -> None:
-    """Call `work` on consecutive parts of the rows, at the same time. This thread does one."""
+def share_rows(work: Callable[[int, int], None], rows: int, threads: int) -> None:
+    """Call `work(start, stop)` on parts of the rows, at the same time. This thread does one."""
     parts = min(threads, rows // _FEWEST_ROWS)
     if parts <= 1:
-        work(slice(None))
+        work(0, rows)
         return
-    edges = itertools.pairwise(rows * part // parts for part in range(parts + 1))
-    own, *others = itertools.starmap(slice, edges)
-    futures = [_pool(os.getpid()).submit(work, part) for part in others]
+    own, *others = itertools.pairwise(rows * part // parts for part in range(parts + 1))
+    futures = [_pool(os.getpid()).submit(work, *part) for part in others]
     try:
-        work(own)
+        work(*own)
     finally:
         wait(futures)
     for future in futures:

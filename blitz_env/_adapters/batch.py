@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from blitz_common import InputError, PathLike
 
+from .._game.devices import find_device
 from .._game.game_set import GameSet
 from .._game.rig import Rig
 from .._game.values import Snapshot, Step
@@ -23,7 +24,8 @@ class BatchEnv:
 
     Any field of `Rules` can be given as a keyword. With `copy=False`, each step overwrites the
     arrays of the one before. With `record`, finished matches are appended to that file.
-    `threads` share the work of a step, and change nothing in its results.
+    `threads` share the work of a step, and change nothing in its results. With `device="cuda"`
+    the same games are played on a GPU, and the arrays are PyTorch tensors there.
     """
 
     def __init__(
@@ -39,11 +41,12 @@ class BatchEnv:
         copy: bool = True,
         record: PathLike | None = None,
         threads: int = 1,
+        device: Any = "cpu",
         **overrides: Any,
     ) -> None:
         options = Options.of(episode, reward, view, illegal)
         rules = resolve_rules(rules, overrides, BatchEnv)
-        self._set = GameSet(num_games, rules, options, seed, record, threads)
+        self._set = GameSet(num_games, rules, options, seed, record, find_device(device, threads))
         self._copy = copy
         self._reused: Step | None = None
 
@@ -53,7 +56,7 @@ class BatchEnv:
 
     @property
     def num_games(self) -> int:
-        return len(self._set.games)
+        return len(self._set.rows)
 
     def __len__(self) -> int:
         return self.num_games
@@ -95,7 +98,7 @@ class BatchEnv:
     def observe(self, seats: ArrayLike) -> np.ndarray:
         """The observations (N, D) of one seat, or of a seat for each game."""
         self._set.require_started()
-        chosen = np.asarray(seats)
+        chosen = self._set.device.fetch(seats)
         if (
             chosen.shape not in ((), (self.num_games,))
             or chosen.dtype.kind not in "iu"
@@ -104,11 +107,14 @@ class BatchEnv:
             raise InputError(
                 f"seats must be one seat from 0 to {self.rules.players - 1}, or one for each game"
             )
-        return self._set.observe(self._set.rows, np.full(self.num_games, chosen, np.int64))[0]
+        by_game = self._set.device.put(np.full(self.num_games, chosen, np.int64))
+        with self._set.lock:
+            return self._set.observe(self._set.rows, by_game)[0]
 
     def state(self) -> np.ndarray:
         """Every game in full, hidden cards too: (N, S), laid out as in `state_layout`."""
-        return self._set.state()
+        with self._set.lock:
+            return self._set.state()
 
     def snapshot(self, games: ArrayLike | None = None) -> Snapshot:
         """Freeze all games, or those with these numbers."""

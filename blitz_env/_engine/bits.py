@@ -11,6 +11,10 @@ _FLAG, _BYTE, _INT, _WORD = map(ir.IntType, (1, 8, 32, 64))
 _VECTOR = 32  # bytes
 
 
+def _is_gpu(builder: Any) -> bool:
+    return bool(builder.module.triple.startswith("nvptx"))
+
+
 def _count(typing_context: Any, bits: Any) -> Any:
     """The number of members."""
 
@@ -42,6 +46,8 @@ def _prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
     """Ask for the cache line `offset` bytes into an array. Past its end, that does nothing."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if _is_gpu(builder):  # which has other threads to run while it waits for memory
+            return context.get_dummy_value()
         start = context.make_array(array)(context, builder, arguments[0]).data
         address = builder.gep(builder.bitcast(start, _BYTE.as_pointer()), [arguments[1]])
         for_reading, to_level_2, is_data = map(_INT, (0, 2, 1))
@@ -70,7 +76,7 @@ def _vector_at(context: Any, builder: Any, row_type: Any, row: Any, start: Any) 
 def _as_bytes(context: Any, builder: Any, bits: Any, first: int) -> Any:
     """One vector of bits, from the `first`, as bytes of 0 or 1. AVX-512 has a short way."""
     bytes_type, places = ir.VectorType(_BYTE, _VECTOR), range(first, first + _VECTOR)
-    if "+avx512bw" in context.codegen().magic_tuple()[-1]:
+    if not _is_gpu(builder) and "+avx512bw" in context.codegen().magic_tuple()[-1]:
         wanted = builder.trunc(builder.lshr(bits, _WORD(first)), _INT)
         return builder.zext(builder.bitcast(wanted, ir.VectorType(_FLAG, _VECTOR)), bytes_type)
     octets = builder.bitcast(bits, ir.VectorType(_BYTE, 8))

@@ -2,7 +2,7 @@
 
 from .cards import DECK, spread_cards
 from .cards_view import MAX_LAPS, SEAT_WIDTH, SHARED_WIDTH, Field, write_cards_view
-from .jit import jit, kernel
+from .jit import RowKernel, jit
 from .seats import is_in
 from .state import Array, Game, Games
 
@@ -28,7 +28,6 @@ def write_state(game: Game, out: Array) -> None:
         out[stock + game.stock[height]] = game.stock_size - height
 
 
-@kernel
-def observe_state(games: Games, out: Array) -> None:
-    for row in range(len(games)):
-        write_state(games[row], out[row])
+@RowKernel
+def observe_state(row: int, games: Games, out: Array) -> None:
+    write_state(games[row], out[row])

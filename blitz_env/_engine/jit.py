@@ -43,7 +43,7 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(**_OPTIONS, forceinline=True)(function))
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, written_in: str = "") -> Function:
     """Compile a function that Python calls: lazily, cached on disk, with the GIL released.
 
     Call it with one set of argument types only. Two processes that cache different signatures
@@ -52,7 +52,7 @@ def kernel(function: Function) -> Function:
     if _CONFIG.DISABLE_JIT:
         return cast(Function, _refuse_uncompiled)
     compiled: Any = numba.njit(function, **_KERNEL_OPTIONS)
-    folder = _cache_folder(Path(function.__code__.co_filename).parent)
+    folder = _cache_folder(Path(written_in or function.__code__.co_filename).parent)
     users_cache, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, folder
     try:
         # Numba falls back on folders of its own, where edits to a callee would go unnoticed.
@@ -65,12 +65,36 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+class RowKernel:
+    """A function of one row, `function(row, *arguments)`, whose rows never touch each other.
+
+    So a device may run them in any order: in a loop, on several threads, or all at once on a GPU.
+    """
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        self.one_row = one_row = inlined(function)
+
+        def loop(start: int, stop: int, arguments: tuple[Any, ...]) -> None:
+            for row in range(start, stop):
+                one_row(row, *arguments)
+
+        loop.__qualname__ = f"{function.__module__}.{function.__qualname__}"  # names its cache file
+        self.loop = kernel(loop, function.__code__.co_filename)
+
+    def __call__(self, rows: int, *arguments: Any) -> None:
+        self.loop(0, rows, arguments)
+
+
 def _refuse_uncompiled(*arguments: Any) -> NoReturn:
     raise InputError("Blitz's engine only runs compiled. Unset NUMBA_DISABLE_JIT.")
 
 
 class _ForgivingCache(FunctionCache):
     """A cache only saves time, so one that is damaged or full must cost no more than that."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """The folder stands for the code. Numba's hash of a closure can differ by process."""
+        return signature, codegen.magic_tuple()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:

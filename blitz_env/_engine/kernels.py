@@ -4,7 +4,7 @@ from typing import Any
 
 from .cards_view import gather_actions
 from .dealing import choose_dealer, deal, prepare_match, prepare_round
-from .jit import jit, kernel
+from .jit import RowKernel, jit, kernel
 from .moves import legal_actions, play, replacement
 from .rng import branch
 from .rows import collect, fetch_game_ahead
@@ -66,26 +66,23 @@ def _is_legal(action: int, legal: int) -> bool:
     return 0 <= action < ACTIONS and legal >> action & 1 != 0
 
 
-@kernel
-def are_all_legal(actions: Array, legal: Array) -> bool:
-    so_far = True
-    for row in range(len(actions)):
-        so_far &= _is_legal(actions[row], legal[row])
-    return so_far
+@RowKernel
+def find_turns(row: int, games: Games, seats: Array) -> None:
+    seats[row] = games[row].turn
 
 
-@kernel
-def vet_actions(games: Games, rows: Array, actions: Array, illegal: Array) -> int:
-    """Replace and flag the illegal actions. Returns how many there were."""
-    replaced = 0
-    for index in range(len(rows)):
-        fetch_game_ahead(games, rows[index])
-        legal = legal_actions(games[rows[index]])
-        illegal[index] = not _is_legal(actions[index], legal)
-        if illegal[index]:
-            actions[index] = replacement(legal)
-            replaced += 1
-    return replaced
+@RowKernel
+def find_legal(index: int, games: Games, rows: Array, legal: Array) -> None:
+    fetch_game_ahead(games, rows[index])
+    legal[index] = legal_actions(games[rows[index]])
+
+
+@RowKernel
+def vet_actions(index: int, legal: Array, actions: Array, illegal: Array) -> None:
+    """Replace and flag the illegal actions."""
+    illegal[index] = not _is_legal(actions[index], legal[index])
+    if illegal[index]:
+        actions[index] = replacement(legal[index])
 
 
 @kernel

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .bits import prefetch
 from .dealing import deal, deal_on, prepare_match
-from .jit import inlined, jit, kernel
+from .jit import RowKernel, inlined, jit, kernel
 from .moves import legal_actions, play
-from .state import GAME, SEAT, TURN, Array, Game, Games, Phase
+from .seats import is_in
+from .state import GAME, NOBODY, SEAT, TURN, Array, Game, Games, Phase
 
 _CACHE_LINE, _LINES_AT_ONCE, _ROWS_AHEAD = 64, 5, 5
 _GAME_BYTES, _SEAT_BYTES = GAME.itemsize, SEAT.itemsize
@@ -48,28 +51,32 @@ def collect(game: Game, rewards: Array, terminated: Array) -> None:
 
 
 class Writer(NamedTuple):
-    observe: Callable[..., None]
+    observe: RowKernel
     observe_one: Callable[..., None]
-    step: Callable[..., None]
+    step: RowKernel
 
 
 def writer(write: Any) -> Writer:
     """A view's kernels. `write(game, seat, actions, out, mask)` is given the seat's legal set."""
 
-    def observe(games: Games, rows: Array, seats: Array, out: Array, masks: Array) -> None:
-        for index in range(len(rows)):
-            fetch_game_ahead(games, rows[index])
-            game, seat = games[rows[index]], seats[index]
-            _fetch_view_ahead(out, index)
-            write(game, seat, legal_actions(game) * (seat == game.turn), out[index], masks[index])
+    def observe(
+        index: int, games: Games, rows: Array, seats: Array, out: Array, masks: Array
+    ) -> None:
+        fetch_game_ahead(games, rows[index])
+        game, seat = games[rows[index]], seats[index]
+        _fetch_view_ahead(out, index)
+        write(game, seat, legal_actions(game) * (seat == game.turn), out[index], masks[index])
 
     def observe_one(games: Games, seat: int, out: Array, mask: Array) -> None:
         write(games[0], seat, legal_actions(games[0]) * (seat == games[0].turn), out, mask)
 
     def step(
+        index: int,
         games: Games,
-        actions: Array,  # (N,) legal. The rest are written
-        legal: Array,  # (N,) the set of actions open next
+        rows: Array,
+        actions: Array,  # legal, one for each of `rows`
+        ends_with: int,  # NOBODY, or the seat whose going out ends the match
+        legal: Array,  # (N,) the set of actions open next. It and the rest are written by game
         out: Array,  # (N, D) the view of the seat to act
         masks: Array,  # (N, actions)
         seats: Array,  # (N,) who acts next
@@ -79,23 +86,23 @@ def writer(write: Any) -> Writer:
         done: Array,  # (N,)
     ) -> None:
         """Views are written in the same pass, so that waiting for memory overlaps the play."""
-        for row in range(len(games)):
-            fetch_game_ahead(games, row)
-            game = games[row]
-            play(game, actions[row])
-            _fetch_view_ahead(out, row)
+        row: Any = np.uint64(rows[index])  # so that indexing needs no test for negatives
+        fetch_game_ahead(games, rows[index])
+        game = games[row]
+        play(game, actions[index])
+        _fetch_view_ahead(out, rows[index])
+        deal_on(game)
+        round_over[row] = game.round_over
+        done[row] = game.phase == Phase.OVER or (ends_with != NOBODY and not is_in(game, ends_with))
+        collect(game, rewards[row], terminated[row])
+        if done[row]:
+            game.match += 1
+            prepare_match(game)
+            deal(game)
             deal_on(game)
-            round_over[row] = game.round_over
-            done[row] = game.phase == Phase.OVER
-            collect(game, rewards[row], terminated[row])
-            if done[row]:
-                game.match += 1
-                prepare_match(game)
-                deal(game)
-                deal_on(game)
-            seats[row], legal[row] = game.turn, legal_actions(game)
-            write(game, seats[row], legal[row], out[row], masks[row])
+        seats[row], legal[row] = game.turn, legal_actions(game)
+        write(game, seats[row], legal[row], out[row], masks[row])
 
     for function in (observe, observe_one, step):  # Numba names cache files by this
         function.__qualname__ = f"{write.__module__}.{function.__name__}"
-    return Writer(kernel(observe), kernel(observe_one), kernel(step))
+    return Writer(RowKernel(observe), kernel(observe_one), RowKernel(step))

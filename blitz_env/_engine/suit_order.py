@@ -3,7 +3,7 @@
 from .bits import count, lowest
 from .cards import HAND, NO_CARD, RANKS, SUITS, only, ranks_in, suit_total
 from .cards_view import read_cards_view
-from .jit import inlined, jit, kernel
+from .jit import RowKernel, inlined, jit, kernel
 from .seats import clockwise, is_in
 from .state import FIRST_DISCARD, NO_ACTION, Array, Game, Games
 
@@ -98,14 +98,13 @@ def write_card_actions(hand: int, order: int, out: Array) -> None:
         out[action] = card_action(hand, order, action)
 
 
-@kernel
-def expand_actions(games: Games, rows: Array, actions: Array) -> None:
+@RowKernel
+def expand_actions(index: int, games: Games, rows: Array, actions: Array) -> None:
     """Turn compact actions of the seats to act into card actions."""
-    for index in range(len(rows)):
-        if actions[index] >= FIRST_DISCARD:
-            game = games[rows[index]]
-            hand = game.seats[game.turn].hand
-            actions[index] = card_action(hand, suit_order(game, game.turn), actions[index])
+    if actions[index] >= FIRST_DISCARD:
+        game = games[rows[index]]
+        hand = game.seats[game.turn].hand
+        actions[index] = card_action(hand, suit_order(game, game.turn), actions[index])
 
 
 @kernel

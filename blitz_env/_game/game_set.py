@@ -1,10 +1,10 @@
 """An array of games, and the only code that plays, deals on, restarts and records them."""
 
+import contextlib
 import copy
 import threading
 import warnings
-from collections.abc import Callable, Container, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
@@ -20,17 +20,17 @@ from blitz_common import (
     derive_key,
     whole,
 )
-from blitz_common.threads import MAX_THREADS, share_rows
 
 from .._engine import kernels
 from .._engine.full_view import observe_state
 from .._engine.kernels import REFUSED
-from .._engine.state import GAME
+from .._engine.state import GAME, NOBODY
 from .._records.transcript import Transcript
-from .._spec.observations import as_rows, whole_actions
+from .._spec.observations import as_rows
 from .._spec.options import Options, blank_games
 from .._spec.rules import Rules
 from .._spec.views import STATE, View
+from .devices import Cpu, Device
 from .memories import Memories
 from .recorder import Notes, Recorder, transcribe
 from .rig import Rig
@@ -44,7 +44,11 @@ _SHUFFLED = np.empty(0, np.int8)
 
 
 class GameSet:
-    """`games` holds the engine's records, for others to read. `rows` picks games by number."""
+    """`games` holds the engine's records, for others to read. `rows` picks games by number.
+
+    Stepping and observing take and give arrays of the `device`. Starting and copying work with any
+    device too. The rest, such as agents, records and single rounds, needs the CPU.
+    """
 
     def __init__(
         self,
@@ -53,16 +57,19 @@ class GameSet:
         options: Options | None = None,
         seed: int | None = None,
         record: PathLike | None = None,
-        threads: int = 1,
+        device: Device | None = None,
     ) -> None:
         count = whole("The number of games", count, 1)
-        self._threads = whole("threads", threads, 1, MAX_THREADS)
+        self.device = device or Cpu()
+        if record is not None and not isinstance(self.device, Cpu):
+            raise InputError("Matches are recorded on the CPU only. It plays the same games.")
         self.lock = threading.RLock()  # kernels release the GIL, so callers take turns by this
         self.rules, self.options = rules, options or Options.of()
         self.view, self.width = self.options.view, self.options.view.width(rules.players)
         self.check_fits(count)
         self.games, self.rows = blank_games(count, rules, self.options), np.arange(count)
         self.key(checked_seed(seed))
+        self.games, self.rows = self.device.put(self.games), self.device.put(self.rows)
         self.started = self._warned = False
         self._legal: np.ndarray | None = None  # as the last `step` left it, which saves a pass
         self._recorder = None if record is None else Recorder(record, GameSet(1, rules, options))
@@ -96,9 +103,14 @@ class GameSet:
         if not self.started:
             raise CallOrderError("Call reset() first")
 
-    def _share(self, kernel: Callable[..., None], *arrays: np.ndarray) -> None:
-        """Run a kernel on arrays that have a row for each game. Games never touch each other."""
-        share_rows(lambda part: kernel(*[a[part] for a in arrays]), len(arrays[0]), self._threads)
+    @contextlib.contextmanager
+    def _on_the_cpu(self) -> Iterator[None]:
+        """For rare work, the games are fetched from their device, and then put back."""
+        self.games, self.rows = self.device.fetch(self.games), self.device.fetch(self.rows)
+        try:
+            yield
+        finally:
+            self.games, self.rows = self.device.put(self.games), self.device.put(self.rows)
 
     # Dealing
 
@@ -111,7 +123,8 @@ class GameSet:
         self, seed: int | None = None, rig: Rig | None = None, watch: Watcher | None = None
     ) -> None:
         """Start a match in every game: a seed's first, or without one the next."""
-        self.deal_on(self.deal_first(seed, rig), watch)
+        with self._on_the_cpu():
+            self.deal_on(self.deal_first(seed, rig), watch)
 
     def rekey(self, rows: np.ndarray, seed: int, streams: np.ndarray) -> None:
         """Have these games' next `restart` be this seed's first match."""
@@ -191,17 +204,30 @@ class GameSet:
         """Play in every game, pay, restart those that finish, and observe: all in one pass."""
         self.require_started()
         vetted, illegal = self.vet(self.rows, actions)
-        step, legal = out or self._blank_step(), np.empty_like(vetted)
-        waiting = step.observation, step.action_mask, step.seat
-        results = step.rewards, step.terminated, step.round_over, step.done
-        self._share(self.view.writer.step, self.games, vetted, legal, *waiting, *results)
-        step.illegal_action, self._legal = illegal, legal
-        self.memories.forget(step.done)
-        if self._recorder:
-            self._recorder.note(self.rows, vetted)
-            self._recorder.finish(self.rows[step.done])
-            self._recorder.begin(self.games, self.rows[step.done])
+        step = out or self._blank_step()
+        step.illegal_action = illegal
+        self.advance(self.rows, vetted, step)
         return step
+
+    def advance(self, rows: Any, actions: Any, step: Step, ends_with: int = NOBODY) -> None:
+        """`step`, for vetted actions in some of the games. It rewrites their rows of `step`.
+
+        A match also finishes when the seat `ends_with` goes out.
+        """
+        legal = self.device.empty(len(self.rows), np.int64)
+        waiting = legal, step.observation, step.action_mask, step.seat
+        results = step.rewards, step.terminated, step.round_over, step.done
+        task = self.games, rows, actions, ends_with
+        self.device.run(self.view.writer.step, len(rows), *task, *waiting, *results)
+        self._legal = legal if rows is self.rows else None
+        if self.memories or self._recorder:
+            rows = self.device.fetch(rows)
+            finished = rows[step.done[rows]]
+            self.memories.forget(finished)
+            if self._recorder:
+                self._recorder.note(rows, actions)
+                self._recorder.finish(finished)
+                self._recorder.begin(self.games, finished)
 
     def pay_one(self) -> tuple[int, list[float], list[bool]]:
         """The only game's seat to act; and by seat, its reward and whether its episode ended."""
@@ -236,9 +262,11 @@ class GameSet:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Observations (N, D) and masks (N, actions) for one seat in each of `rows`."""
         view = view or self.view
-        observations = np.empty((len(rows), view.width(self.rules.players)), view.dtype)
-        masks = np.empty((len(rows), view.actions.count), np.bool_)
-        self._share(partial(view.writer.observe, self.games), rows, seats, observations, masks)
+        observations = self.device.empty((len(rows), view.width(self.rules.players)), view.dtype)
+        masks = self.device.empty((len(rows), view.actions.count), np.bool_)
+        self.device.run(
+            view.writer.observe, len(rows), self.games, rows, seats, observations, masks
+        )
         return observations, masks
 
     def observe_one(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
@@ -252,25 +280,29 @@ class GameSet:
         """The decisions now waiting, with no rewards or endings."""
         self.require_started()
         step = self._blank_step()
-        step.seat[:] = self.games["turn"]
+        self.device.run(kernels.find_turns, len(self.rows), self.games, step.seat)
         step.observation, step.action_mask = self.observe(self.rows, step.seat)
+        step.rewards[:] = 0
+        for flags in (step.terminated, step.round_over, step.done, step.illegal_action):
+            flags[:] = False
         return step
 
     def _blank_step(self) -> Step:
         count, by_seat = len(self.rows), (len(self.rows), self.rules.players)
+        empty = self.device.empty
         return Step(
-            np.empty((count, self.width), self.view.dtype),
-            np.empty((count, self.view.actions.count), np.bool_),
-            np.empty(count, np.int64),
-            np.zeros(by_seat, np.float32),
-            np.zeros(by_seat, np.bool_),
-            *np.zeros((3, count), np.bool_),
+            empty((count, self.width), self.view.dtype),
+            empty((count, self.view.actions.count), np.bool_),
+            empty(count, np.int64),
+            empty(by_seat, np.float32),
+            empty(by_seat, np.bool_),
+            *(empty(count, np.bool_) for _ in range(3)),
         )
 
     def state(self) -> np.ndarray:
         self.require_started()
-        states = np.empty((len(self.rows), STATE.width(self.rules.players)), np.int8)
-        observe_state(self.games, states)
+        states = self.device.empty((len(self.rows), STATE.width(self.rules.players)), np.int8)
+        self.device.run(observe_state, len(self.rows), self.games, states)
         return states
 
     # Checking actions
@@ -279,28 +311,36 @@ class GameSet:
         self, rows: np.ndarray, actions: Any, view: View | None = None, strict: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """Legal card actions for the seats to act, and which of them replace an illegal one."""
-        given, view = whole_actions(actions, len(rows)), view or self.view
-        vetted, illegal = given.copy(), np.zeros(len(rows), np.bool_)
-        if view.actions.to_cards:
-            self._share(partial(view.actions.to_cards, self.games), rows, vetted)
-        known = self._legal if rows is self.rows else None
-        if known is not None and kernels.are_all_legal(vetted, known):
-            return vetted, illegal
-        if kernels.vet_actions(self.games, rows, vetted, illegal):
+        device, count, view = self.device, len(rows), view or self.view
+        given = device.whole_actions(actions, count)
+        vetted, illegal = self.card_actions(rows, given, view), device.empty(count, np.bool_)
+        if (legal := self._legal if rows is self.rows else None) is None:
+            legal = device.empty(count, np.int64)
+            device.run(kernels.find_legal, count, self.games, rows, legal)
+        device.run(kernels.vet_actions, count, legal, vetted, illegal)
+        if illegal.any():
             outside = (given < 0) | (given >= view.actions.count)
             refused = illegal if strict or self.options.illegal == "raise" else outside
             if refused.any():
-                self.refuse(rows[refused.argmax()], int(given[refused.argmax()]), view)
+                first = int(device.fetch(refused).argmax())
+                self.refuse(int(rows[first]), int(given[first]), view)
             self.warn_of_replacement()
         return vetted, illegal
 
+    def card_actions(self, rows: Any, actions: Any, view: View) -> Any:
+        """A view's actions for the seats to act, as a new array of card actions."""
+        cards = self.device.copy(actions)
+        if view.actions.to_cards:
+            self.device.run(view.actions.to_cards, len(rows), self.games, rows, cards)
+        return cards
+
     def refuse(self, row: int, action: Any, view: View) -> NoReturn:
-        rows = np.array([row], np.int64)
-        seats = self.turns(rows)
-        legal = np.flatnonzero(self.observe(rows, seats, view)[1][0]).tolist()
-        where = f" in game {row}" if len(self.games) > 1 else ""
+        seat = int(self.device.fetch(self.games)["turn"][row])
+        rows, seats = (self.device.put(np.array([each], np.int64)) for each in (row, seat))
+        legal = np.flatnonzero(self.device.fetch(self.observe(rows, seats, view)[1])).tolist()
+        where = f" in game {row}" if len(self.rows) > 1 else ""
         raise IllegalActionError(
-            f"Action {action!r} is not legal for seat {seats[0]}{where}. "
+            f"Action {action!r} is not legal for seat {seat}{where}. "
             f"Legal actions: {', '.join(f'{each} ({view.actions.name(each)})' for each in legal)}"
         )
 
@@ -321,7 +361,7 @@ class GameSet:
         if rows is None:
             return self.rows
         try:
-            picked = np.atleast_1d(self.rows[np.asarray(rows)])
+            picked = np.atleast_1d(self.rows[self.device.fetch(rows)])
         except IndexError:
             picked = self.rows[:0]
         if picked.ndim != 1 or not len(picked):
@@ -330,8 +370,8 @@ class GameSet:
         return picked
 
     def snapshot(self, rows: Any = None, **extras: Any) -> Snapshot:
-        picked = self._pick(rows)
-        with self.lock:
+        with self.lock, self._on_the_cpu():
+            picked = self._pick(rows)
             games, memories = take_games(self.games, picked), self.memories.take(picked)
         return Snapshot(self.rules, self.options, games, memories, extras)
 
@@ -341,10 +381,11 @@ class GameSet:
         theirs = snapshot.rules, snapshot._options.episode, snapshot._options.reward
         if theirs != (self.rules, self.options.episode, self.options.reward):
             raise InputError("The snapshot was taken under other rules, episode or reward")
-        picked = self.rows if rows is None else self._pick(rows)
-        if len(snapshot) not in (1, len(picked)):
-            raise InputError(f"A snapshot of {len(snapshot)} games cannot fill {len(picked)}")
-        put_games(self.games, picked, snapshot._games)
+        with self._on_the_cpu():
+            picked = self.rows if rows is None else self._pick(rows)
+            if len(snapshot) not in (1, len(picked)):
+                raise InputError(f"A snapshot of {len(snapshot)} games cannot fill {len(picked)}")
+            put_games(self.games, picked, snapshot._games)
         self.memories.put(picked, snapshot._memories)
         self.started, self._legal = True, None
         if self._recorder:
@@ -352,16 +393,13 @@ class GameSet:
 
     def clone(self, rows: Any = None) -> "GameSet":
         twin, frozen = copy.copy(self), self.snapshot(rows)
-        twin.games, twin.memories, twin.rows = (
-            frozen._games,
-            frozen._memories,
-            np.arange(len(frozen)),
-        )
+        twin.games, twin.rows = map(self.device.put, (frozen._games, np.arange(len(frozen))))
+        twin.memories = frozen._memories
         return twin
 
     def save(self) -> dict[str, np.ndarray]:
         """The games by field name, so that a file does not depend on the record's layout."""
-        return dict(named_fields(self.games)) | self.memories.save()
+        return dict(named_fields(self.device.fetch(self.games))) | self.memories.save()
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Take up saved games. A field that they lack is as in a new game under these rules."""

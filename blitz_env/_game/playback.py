@@ -48,7 +48,7 @@ class Playback:
         if not actions.to_cards:
             return action
         card_actions = np.arange(actions.count)
-        actions.to_cards(self.set.games, np.zeros_like(card_actions), card_actions)
+        actions.to_cards(actions.count, self.set.games, np.zeros_like(card_actions), card_actions)
         return int((card_actions == action).argmax())
 
     def _deal(self, deal: Deal, first: bool) -> np.ndarray:

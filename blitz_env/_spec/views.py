@@ -12,6 +12,7 @@ from blitz_common import one_of
 
 from .._engine import cards_view, compact_view, full_view, history_view, suit_order
 from .._engine.cards_view import Field
+from .._engine.jit import RowKernel
 from .._engine.rows import Writer
 from .._engine.state import ACTIONS, MAX_PLAYERS
 from .cards import action_name, compact_action_name
@@ -22,7 +23,7 @@ from .rules import Rules, resolve_rules
 class Actions:
     count: int
     name: Callable[[int], str]
-    to_cards: Callable[..., None] | None = None  # the kernel that makes them card actions
+    to_cards: RowKernel | None = None  # the kernel that makes them card actions
 
 
 @dataclass(frozen=True)

@@ -109,6 +109,6 @@ class Questioner:
         numbers = np.full((len(rows), ACTIONS + 1), own.count - 1)  # the last is never a choice
         for number in range(own.count):
             card_actions = np.full(len(rows), number)
-            own.to_cards(games.games, rows, card_actions)
+            own.to_cards(len(rows), games.games, rows, card_actions)
             numbers[rows, card_actions] = number
         return np.take_along_axis(numbers, actions, 1)

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 import torch
+from blitz_train._algorithms.selfplay.games import SelfPlayGames, VersusGames
 
 import blitz_env
 from blitz_agents import Policy
 from blitz_agents.internal import MatchOdds
 from blitz_train._algorithms.networks import weights_of
 from blitz_train._algorithms.selfplay.experience import Experience
-from blitz_train._algorithms.selfplay.games import SelfPlayGames, VersusGames
 from blitz_train._algorithms.selfplay.muon import orthogonalise
 from blitz_train._algorithms.selfplay.network import Network
 from blitz_train._kernels.learning import sample_actions

@@ -6,29 +6,31 @@ plain self-play. A best response leads where self-play seldom goes, so games are
 loosely than the policy would, and a common position counts for little more than a rare one.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from blitz_agents import Policy
-from blitz_common import derive_key, derive_seed
+from blitz_common import derive_seed
 from blitz_env import Rules
+from blitz_env.internal import Cpu
 from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH
 
-from .._kernels.learning import sample_actions, trace_advantages
-from .._kernels.peek import HAND_PEEK_WIDTH, PEEK_WIDTH, peek, peek_at_next_hand
+from .._kernels.peek import HAND_PEEK_WIDTH, PEEK_WIDTH, peek_at_next_hand
 from . import Algorithm
 from .networks import borrowing_torch, prefixed, unprefixed, weights_of
 from .run import Run
-from .selfplay.experience import Experience, check_room
-from .selfplay.games import SelfPlayGames
-from .selfplay.learner import MASKED_LOGIT, working_type
+from .selfplay.experience import check_room, load_open, save_open
+from .selfplay.hardware import working_type
 from .selfplay.network import Network
+from .selfplay.table import Lesson, Table
 from .settings import MAX_LAYER, make_settings, setting
 
+_PEEKS = PEEK_WIDTH + HAND_PEEK_WIDTH
+_MASKED_LOGIT = -1e4  # a probability of exactly 0, without the NaNs that infinity brings
 _FEWEST_ROLLOUTS = 16  # a small budget gets fewer games, so that it still learns
 _SURVEY_GAMES, _SURVEY_STEPS = 512, 32
 _LEAST_SPREAD = 0.05  # a feature that hardly varies is not blown up
@@ -69,12 +71,17 @@ def train(run: Run) -> Policy:
         while steps < run.steps:
             # All chance in an iteration comes from here, so a resumed run needs no saved generator.
             seed, progress = derive_seed(run.seed, "iteration", steps), steps / run.steps
-            for turn in range(min(settings.rollout, -(-(run.steps - steps) // learner.count))):
-                learner.play_one_decision(derive_key(seed, turn))
-                steps += learner.count
+            decisions = min(settings.rollout, -(-(run.steps - steps) // learner.count))
+            learner.table.play(learner.loose_logits, decisions, seed)
+            steps += decisions * learner.count
             metrics = learner.update(progress, np.random.default_rng(seed))
             run.report(steps, learner.policy, learner.save, **metrics)
     return learner.policy()
+
+
+def _table(run: Run, games: int, rollout: int, purpose: str) -> Table:
+    lesson = Lesson(run.episode, "round", rollout, torch.float32, peek_at_next_hand, _PEEKS)
+    return Table(games, run.rules, lesson, derive_seed(run.seed, purpose), Cpu())
 
 
 class _Inputs:
@@ -84,117 +91,106 @@ class _Inputs:
     """
 
     def __init__(self, run: Run) -> None:
-        seed = derive_seed(run.seed, "survey")
-        games = SelfPlayGames(_SURVEY_GAMES, run.rules, run.episode, "round", seed)
-        rng, seen = np.random.default_rng(seed), []
-        for _ in range(_SURVEY_STEPS):
-            seen.append(games.features[games.masks.sum(1) > 1])
-            games.step((games.masks * (1 + rng.random(games.masks.shape))).argmax(1))
-        features = np.concatenate(seen)
+        table = _table(run, _SURVEY_GAMES, _SURVEY_STEPS, "survey")
+        table.play(lambda seen: torch.zeros(COMPACT_ACTIONS, len(seen)), _SURVEY_STEPS, run.seed)
+        survey = table.experience
+        features = survey.inputs[survey.masks.sum(1) > 1, :COMPACT_WIDTH].numpy()
         self.mean, self.scale = features.mean(0), 1 / np.maximum(features.std(0), _LEAST_SPREAD)
         distinct = {features[:, at].tobytes(): at for at in reversed(range(COMPACT_WIDTH))}
         self.kept = np.array(sorted(at for at in distinct.values() if np.ptp(features[:, at])))
 
-    def __call__(self, features: np.ndarray) -> torch.Tensor:
-        scaled = (features.take(self.kept, 1) - self.mean[self.kept]) * self.scale[self.kept]
-        return torch.from_numpy(scaled.clip(-_CLIP, _CLIP))
+    def __call__(self, features: Tensor) -> Tensor:
+        scaled = features.numpy().take(self.kept, 1)
+        scaled -= self.mean[self.kept]
+        scaled *= self.scale[self.kept]
+        return torch.from_numpy(scaled).clamp_(-_CLIP, _CLIP)
+
+
+def _move_values(outputs: Tensor) -> Tensor:
+    """The critic has one output more than there are moves: a value that all of them share."""
+    return outputs[:-1] + outputs[-1:]
+
+
+def _log_probs(logits: Tensor, illegal: Tensor) -> Tensor:
+    return logits.masked_fill(illegal, _MASKED_LOGIT).log_softmax(0)
+
+
+def _fit(network: Network, inputs: Tensor, loss: Callable[[Tensor], Tensor], rate: float) -> float:
+    """One step down a loss that is summed over the decisions. Returns its mean."""
+    outputs, seen = network.trace(inputs)
+    total = loss(outputs.requires_grad_())
+    (slopes,) = torch.autograd.grad(total, outputs)
+    network.descend([network.gradients(seen, slopes)], len(inputs), rate)
+    return total.item() / len(inputs)
 
 
 class _Learner:
     """Tensors by action and decision are (actions, N), as `Network` gives them."""
 
     def __init__(self, run: Run, settings: Settings) -> None:
-        self.settings, self.rules, self.device = settings, run.rules, run.device
+        self.settings, self.rules = settings, run.rules
         self.count = min(settings.games, max(run.steps // (settings.rollout * _FEWEST_ROLLOUTS), 1))
-        seed = derive_seed(run.seed, "deals")
-        self.games = SelfPlayGames(self.count, run.rules, run.episode, "round", seed)
-        self.inputs, dtype = _Inputs(run), working_type(settings.precision, run.device)
-        width, peeks = len(self.inputs.kept), PEEK_WIDTH + HAND_PEEK_WIDTH
-        self.experience = Experience(
-            self.count, settings.rollout, run.rules.players, dtype, width, peeks
-        )
+        self.table, self.inputs = _table(run, self.count, settings.rollout, "deals"), _Inputs(run)
         torch.manual_seed(derive_seed(run.seed, "weights"))
-        options = run.device, dtype, True
+        width = len(self.inputs.kept)
+        options = run.device, working_type(settings.precision, run.device), True
         self.actor = Network([width, *settings.hidden, COMPACT_ACTIONS], 0.01, *options)
-        # One output more than there are moves: a value that all of them share.
-        sizes = [width + peeks, *settings.critic_hidden, COMPACT_ACTIONS + 1]
+        sizes = [width + _PEEKS, *settings.critic_hidden, COMPACT_ACTIONS + 1]
         self.critic = Network(sizes, 0.1, *options)
         self._fingerprint = torch.randn(width)
 
-    @torch.no_grad()
-    def play_one_decision(self, key: np.uint64) -> None:
-        experience, games = self.experience, self.games
-        rows = experience.add(games.seats)
-        peeks = np.empty((self.count, PEEK_WIDTH + HAND_PEEK_WIDTH), np.float32)
-        peek(games.set.games, peeks)
-        peek_at_next_hand(games.set.games, peeks)
-        experience.features[rows] = self.inputs(games.features)
-        experience.peeks[rows], experience.masks[rows] = torch.from_numpy(peeks), games.masks
-        logits = self.actor(experience.features[rows]) * (1 - self.settings.exploration)
-        actions, log_probs = experience.actions[rows], experience.log_probs[rows]
-        sample_actions(logits.cpu().numpy().T.copy(), games.masks, key, actions, log_probs)
-        experience.credit(*games.step(actions))
+    def loose_logits(self, features: Tensor) -> Tensor:
+        return self.actor(self.inputs(features)) * (1 - self.settings.exploration)
 
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
-        settings, experience = self.settings, self.experience
-        closed, size = experience.closed(), experience.size
+        settings, experience = self.settings, self.table.experience
+        closed, size = np.flatnonzero(experience.closed()), experience.size
         if not len(closed):
             return {}
-        illegal = self._tensor(~experience.masks[:size].T)
-        actions = self._tensor(experience.actions[None, :size])
-        with torch.no_grad():
-            examples, position, counts = self._positions()
-            before = self._log_probs(experience.features[examples], illegal[:, examples])
-            before = before[:, position].masked_fill(illegal, MASKED_LOGIT)
-            values, returns = self._evaluate(before.exp(), actions)
+        features = self.inputs(experience.inputs[:size])
+        inputs = torch.cat([features, experience.inputs[:size, COMPACT_WIDTH:]], 1)
+        illegal, actions = ~experience.masks[:size].T.contiguous(), experience.actions[None, :size]
+        # One decision for each distinct observation, and each decision's observation by number.
+        _, examples, position = np.unique(features @ self._fingerprint, True, True)
+        before = _log_probs(self.actor(features[examples])[:, position], illegal)
+        values, returns = self._evaluate(inputs, before.exp(), actions)
         # Thinned by position alone, so the hidden cards behind each keep their odds.
-        chosen = closed[rng.random(len(closed)) * counts[position[closed]] < settings.repeats]
-        chosen = rng.permutation(chosen if len(chosen) else closed)
+        counts = np.bincount(position[closed])[position[closed]]
+        chosen = closed[rng.random(len(closed)) * counts < settings.repeats]
+        order = torch.from_numpy(rng.permutation(chosen if len(chosen) else closed))
 
         rate, start = settings.learning_rate * (1 - progress), settings.temperature_start
         temperature = start * (settings.temperature_end / start) ** progress
-        for rows in torch.from_numpy(chosen).tensor_split(min(settings.minibatches, len(chosen))):
-            inputs = experience.inputs.index_select(0, rows)
-            predicted = self._move_values(inputs).gather(0, actions[:, rows])[0]
-            value_loss = nn.functional.mse_loss(predicted, returns[rows])
-            self.critic.descend(value_loss, rate)
-            log_probs = self._log_probs(inputs[:, : len(self.inputs.kept)], illegal[:, rows])
+
+        def value_loss(outputs: Tensor) -> Tensor:
+            predicted = _move_values(outputs).gather(0, actions[:, rows])[0]
+            return nn.functional.mse_loss(predicted, returns[rows], reduction="sum")
+
+        def policy_loss(logits: Tensor) -> Tensor:
+            log_probs = _log_probs(logits, illegal[:, rows])
             pull = temperature * log_probs + settings.proximity * (log_probs - before[:, rows])
-            policy_loss = (log_probs.exp() * (pull - values[:, rows])).sum(0).mean()
-            self.actor.descend(policy_loss, rate)
+            return (log_probs.exp() * (pull - values[:, rows])).sum()
+
+        for rows in order.tensor_split(min(settings.minibatches, len(order))):
+            metrics = {
+                "value_loss": _fit(self.critic, inputs.index_select(0, rows), value_loss, rate),
+                "policy_loss": _fit(self.actor, features.index_select(0, rows), policy_loss, rate),
+            }
         experience.forget_closed()
-        return {"value_loss": value_loss.item(), "policy_loss": policy_loss.item()}
+        return metrics
 
-    def _positions(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """One decision for each distinct observation, each decision's number, and their counts."""
-        keys = self.experience.features[: self.experience.size].float() @ self._fingerprint
-        return np.unique(keys.numpy(), True, True, True)[1:]
-
-    def _evaluate(
-        self, policy: torch.Tensor, actions: torch.Tensor
-    ) -> tuple[torch.Tensor, torch.Tensor]:
+    def _evaluate(self, inputs: Tensor, policy: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         """Every move's value, and for the critic each decision's return, by expected SARSA(λ)."""
-        experience, size = self.experience, self.experience.size
-        values = self._move_values(experience.inputs[:size])
-        played = values.gather(0, actions)[0].cpu().numpy()
+        experience, size = self.table.experience, len(inputs)
+        values = _move_values(self.critic(inputs))
+        played = values.gather(0, actions)[0]
         # The next decision counts at what the policy would make of it, whichever move was tried.
-        forgone = (values * policy).sum(0).cpu().numpy() - played
-        successors, errors = experience.successors[:size], np.empty_like(played)
-        rewards = experience.rewards[:size] + forgone[successors.clip(0)] * (successors >= 0)
-        trace_advantages(played, rewards, successors, self.settings.trace, errors)
-        chances = np.exp(experience.log_probs[:size]).clip(_LEAST_CHANCE)
-        corrections = self._tensor(_OUTCOME_SHARE * errors / chances)
-        return values.scatter_add(0, actions, corrections[None]), self._tensor(played + errors)
-
-    def _log_probs(self, features: torch.Tensor, illegal: torch.Tensor) -> torch.Tensor:
-        return self.actor(features).masked_fill(illegal, MASKED_LOGIT).log_softmax(0)
-
-    def _move_values(self, inputs: torch.Tensor) -> torch.Tensor:
-        outputs = self.critic(inputs)
-        return outputs[:-1] + outputs[-1:]
-
-    def _tensor(self, array: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(array).contiguous().to(self.device)
+        forgone, successors = (values * policy).sum(0) - played, experience.successors[:size]
+        rewards = experience.rewards[:size] + forgone[successors.clamp(0)] * (successors >= 0)
+        errors = experience.advantages(played, rewards, self.settings.trace)
+        chances = experience.log_probs[:size].exp().clamp(_LEAST_CHANCE)
+        corrections = _OUTCOME_SHARE * errors / chances
+        return values.scatter_add(0, actions, corrections[None]), played + errors
 
     def policy(self) -> Policy:
         (weight, bias), *rest = weights_of(self.actor.layers)
@@ -209,14 +205,14 @@ class _Learner:
 
     def save(self) -> dict[str, np.ndarray]:
         arrays = prefixed("actor", self.actor.save()) | prefixed("critic", self.critic.save())
-        arrays |= prefixed("experience", self.experience.save())
-        return arrays | prefixed("games", self.games.set.save())
+        arrays |= prefixed("experience", save_open([self.table.experience]))
+        return arrays | prefixed("games", self.table.set.save())
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.actor.load(unprefixed("actor", arrays))
         self.critic.load(unprefixed("critic", arrays))
-        self.experience.load(unprefixed("experience", arrays))
-        self.games.load(unprefixed("games", arrays))
+        load_open([self.table.experience], unprefixed("experience", arrays))
+        self.table.load(unprefixed("games", arrays))
 
 
 MMD = Algorithm("mmd", train, 4_000_000, Settings, check)

@@ -1,9 +1,9 @@
 """What the critic sees of the hidden cards. The policy never does."""
 
 from blitz_env.internal.engine import (
-    BLITZ, HAND, NOBODY, SUITS, Array, Game, Games, Phase, count, draw_odds, drawable_by, is_in,
-    jit, kernel, lowest, next_in, ranks_above, ranks_in, scaled_value, suit_at, suit_order, value,
-    value_with, without_lowest,
+    BLITZ, HAND, NOBODY, SUITS, Array, Game, Games, Phase, RowKernel, count, draw_odds, drawable_by,
+    is_in, jit, lowest, next_in, players_in, ranks_above, ranks_in, scaled_value, suit_at,
+    suit_order, value, value_with, without_lowest,
 )  # fmt: skip
 
 PEEK_WIDTH = 16
@@ -44,6 +44,10 @@ def _write_opponent(game: Game, seat: int, mine: int, out: Array, at: int) -> No
 
 @jit
 def _write_peek(game: Game, out: Array) -> None:
+    if game.phase == Phase.OVER:
+        for at in range(PEEK_WIDTH):
+            out[at] = 0
+        return
     hand, left = game.seats[game.turn].hand, game.seats[next_in(game, game.turn)].hand
     mine = _best_three(hand)
     below_me = best_gift = 0
@@ -63,26 +67,26 @@ def _write_peek(game: Game, out: Array) -> None:
     _write_opponent(game, _weakest_opponent(game), mine, out, 11)
 
 
-@kernel
-def peek(games: Games, out: Array) -> None:
+@RowKernel
+def peek(row: int, games: Games, out: Array) -> None:
     """For the seat to act in each game."""
-    for row in range(len(games)):
-        if games[row].phase == Phase.OVER:
-            for at in range(PEEK_WIDTH):
-                out[row, at] = 0
-        else:
-            _write_peek(games[row], out[row])
+    _write_peek(games[row], out[row])
 
 
-@kernel
-def peek_at_next_hand(games: Games, out: Array) -> None:
-    """After `peek`: the next seat's cards, in the order of suits that the seat to act sees."""
-    for row in range(len(games)):
-        game = games[row]
-        order, hand = suit_order(game, game.turn), game.seats[next_in(game, game.turn)].hand
-        for place in range(SUITS):
-            ranks, at = ranks_in(hand, suit_at(order, place)), PEEK_WIDTH + _PER_SUIT * place
-            aces = count(ranks & ranks_above(_TEN))
-            out[row, at] = count(ranks) - 1
-            out[row, at + 1] = _CARD_WEIGHT * aces
-            out[row, at + 2] = _CARD_WEIGHT * (count(ranks & ranks_above(_TEN - 1)) - aces)
+@RowKernel
+def peek_at_next_hand(row: int, games: Games, out: Array) -> None:
+    """`peek`, and then the next seat's cards, in the order of suits that the seat to act sees."""
+    game = games[row]
+    _write_peek(game, out[row])
+    order, hand = suit_order(game, game.turn), game.seats[next_in(game, game.turn)].hand
+    for place in range(SUITS):
+        ranks, at = ranks_in(hand, suit_at(order, place)), PEEK_WIDTH + _PER_SUIT * place
+        aces = count(ranks & ranks_above(_TEN))
+        out[row, at] = count(ranks) - 1
+        out[row, at + 1] = _CARD_WEIGHT * aces
+        out[row, at + 2] = _CARD_WEIGHT * (count(ranks & ranks_above(_TEN - 1)) - aces)
+
+
+@RowKernel
+def count_players(index: int, games: Games, rows: Array, out: Array) -> None:
+    out[index] = players_in(games[rows[index]])

@@ -1,19 +1,20 @@
-"""Decisions in the order they were made, each linked to its own seat's next one."""
+"""One table's decisions in the order they were made, each linked to its own seat's next one."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from blitz_common import check_fits
+from blitz_env.internal import Device
 from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH, MAX_PLAYERS
 
-from ..._kernels.learning import ENDED, OPEN, trace_advantages
+from ..._kernels.credit import NONE, OPEN, open_decisions, trace_advantages
 from ..._kernels.peek import PEEK_WIDTH
 
-_NONE = -1
-_BYTES_PER_DECISION = 4 * (COMPACT_WIDTH + PEEK_WIDTH) + 64
+_BYTES_PER_DECISION = 2 * 4 * (COMPACT_WIDTH + PEEK_WIDTH) + 128  # as played, and in the batch
+_COLUMNS = ("inputs", "masks", "actions", "log_probs", "rewards", "successors")
 
 
 def check_room(games: int, rollout: int) -> None:
@@ -24,77 +25,73 @@ def check_room(games: int, rollout: int) -> None:
 class Experience:
     """A seat's latest decision stays open until that seat acts again or its episode ends.
 
-    Open decisions are carried into the next rollout, so a cut-off is never taken for an ending.
+    Decisions come in blocks, with one for each game. Open ones are carried into the next rollout,
+    in a first block for each learning seat, so a cut-off is never taken for an ending.
     """
 
     def __init__(
-        self,
-        games: int,
-        rollout: int,
-        players: int,
-        dtype: torch.dtype,
-        width: int = COMPACT_WIDTH,
-        peeks: int = PEEK_WIDTH,
+        self, games: int, seats: int, rollout: int, width: int, dtype: torch.dtype, device: Device
     ) -> None:
-        room = games * (rollout + players)
-        self.size = 0
-        self.inputs = torch.zeros(room, width + peeks, dtype=dtype)  # the critic's
-        self.features, self.peeks = self.inputs[:, :width], self.inputs[:, width:]
-        self.masks = np.zeros((room, COMPACT_ACTIONS), np.bool_)
-        self.actions = np.zeros(room, np.int64)
-        self.log_probs = np.zeros(room, np.float32)
-        self.rewards = np.zeros(room, np.float32)
-        self.successors = np.zeros(room, np.int64)
-        self._open = np.full((games, players), _NONE)
+        def column(dtype: torch.dtype, *shape: int) -> Tensor:
+            return torch.zeros(games * (seats + rollout), *shape, dtype=dtype, device=device.name)
 
-    def add(self, seats: np.ndarray) -> slice:
+        self.games, self._device = games, device
+        self.size = self._carried = games * seats
+        self.inputs = column(dtype, width)  # the compact view, and then the critic's peeks
+        self.masks = column(torch.bool, COMPACT_ACTIONS)
+        self.actions, self.log_probs = column(torch.int64), column(torch.float32)
+        self.rewards, self.successors = column(torch.float32), column(torch.int64).fill_(OPEN)
+        self.latest = torch.full((games, seats), NONE, device=device.name)  # each seat's open one
+
+    def add(self, seats: Tensor) -> slice:
         """Open a decision in every game. The caller fills in the rows that are returned."""
-        games = np.arange(len(seats))
-        new, earlier = self.size + games, self._open[games, seats]
-        self.successors[earlier[earlier != _NONE]] = new[earlier != _NONE]
-        self._open[games, seats] = new
-        rows = slice(self.size, self.size + len(seats))
-        self.successors[rows], self.rewards[rows], self.size = OPEN, 0, rows.stop
-        return rows
+        links = self.latest, self.rewards, self.successors
+        self._device.run(open_decisions, self.games, self.size, seats, *links)
+        self.size += self.games
+        return slice(self.size - self.games, self.size)
 
-    def credit(self, games: np.ndarray, rewards: np.ndarray, ends: np.ndarray) -> None:
-        """Pay rewards by seat to each seat's open decision, and close those whose episode ends."""
-        players = rewards.shape[1]
-        decisions = self._open[games, :players]
-        waiting = decisions != _NONE
-        self.rewards[decisions[waiting]] += rewards[waiting]
-        self.successors[decisions[waiting & ends]] = ENDED
-        self._open[games, :players] = np.where(ends, _NONE, decisions)
-
-    def advantages(self, values: np.ndarray, gae_lambda: float) -> np.ndarray:
-        out = np.empty(self.size, np.float32)
-        trace_advantages(values, self.rewards, self.successors, gae_lambda, out)
+    def advantages(self, values: Tensor, rewards: Tensor, gae_lambda: float) -> Tensor:
+        out = torch.empty_like(values)
+        trace = values, rewards, self.successors, gae_lambda, out
+        self._device.run(trace_advantages, self.games, self.games, *trace)
         return out
 
-    def closed(self) -> np.ndarray:
-        return np.flatnonzero(self.successors[: self.size] != OPEN)
+    def closed(self) -> Tensor:
+        """Whether each decision has its outcome."""
+        return self.successors[: self.size] != OPEN
 
     def forget_closed(self) -> None:
-        waiting = self._open != _NONE
-        kept = self._open[waiting]
-        self.size = len(kept)
-        for column in self._columns().values():
-            column[: self.size] = column[kept]
-        self._open[waiting] = np.arange(self.size)
+        self._carry({name: getattr(self, name) for name in _COLUMNS}, self.latest)
 
-    def save(self) -> dict[str, np.ndarray]:
-        arrays = {"open": self._open}
-        for name, column in self._columns().items():
-            kept = column[: self.size]
-            arrays[name] = kept.float().numpy() if isinstance(kept, torch.Tensor) else kept
-        return arrays
+    def _carry(self, columns: Mapping[str, Tensor], latest: Tensor) -> None:
+        """Start afresh with the decisions of `columns` that `latest` names."""
+        self.size, waiting = self._carried, latest != NONE
+        places = torch.arange(self.size, device=latest.device).view(-1, self.games).T
+        sources, targets = latest[waiting], places[waiting]
+        for name in _COLUMNS:
+            column, kept = getattr(self, name), columns[name][sources]
+            column[: self.size] = 0
+            column[targets] = kept.to(column.dtype)
+        self.successors[: self.size] = OPEN
+        self.latest = torch.where(waiting, places, NONE).contiguous()
 
-    def load(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self._open[:], self.size = arrays["open"], len(arrays["actions"])
-        for name, column in self._columns().items():
-            tensor = isinstance(column, torch.Tensor)
-            column[: self.size] = torch.tensor(arrays[name]) if tensor else arrays[name]
 
-    def _columns(self) -> dict[str, Any]:
-        names = ("inputs", "masks", "actions", "log_probs", "rewards", "successors")
-        return {name: getattr(self, name) for name in names}
+def save_open(experiences: Sequence[Experience]) -> dict[str, np.ndarray]:
+    """The open decisions of all tables, and in `open` their numbers by game and seat."""
+    seats = max(each.latest.shape[1] for each in experiences)
+    pad = torch.nn.functional.pad
+    waiting = [pad(e.latest.cpu() != NONE, (0, seats - e.latest.shape[1])) for e in experiences]
+    flags = torch.cat(waiting).numpy()
+    arrays = {"open": np.where(flags, flags.cumsum().reshape(flags.shape) - 1, NONE)}
+    for name in _COLUMNS:
+        kept = torch.cat([getattr(e, name)[e.latest[e.latest != NONE]].cpu() for e in experiences])
+        arrays[name] = (kept.float() if kept.is_floating_point() else kept).numpy()
+    return arrays
+
+
+def load_open(experiences: Sequence[Experience], arrays: Mapping[str, np.ndarray]) -> None:
+    by_table = torch.tensor(arrays["open"]).split([each.games for each in experiences])
+    for each, latest in zip(experiences, by_table, strict=True):
+        device, seats = each.latest.device, each.latest.shape[1]
+        columns = {name: torch.tensor(arrays[name], device=device) for name in _COLUMNS}
+        each._carry(columns, latest[:, :seats].to(device))

@@ -1,119 +1,111 @@
 """The actor, the critic, and PPO's update of them."""
 
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping
+from functools import partial
+from operator import call
+from typing import NamedTuple
 
-import llvmlite.binding
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor
 
 from blitz_agents import Policy
 from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH
 
+from ..._kernels.learning import ppo_slopes
 from ..._kernels.peek import PEEK_WIDTH
-from ..networks import linear_layers, prefixed, unprefixed
+from ..networks import prefixed, unprefixed
 from .experience import Experience
+from .hardware import Hardware
 from .network import Network
 from .settings import Settings
 
-MASKED_LOGIT = -1e4  # a probability of exactly 0, without the NaNs that infinity brings
-_ROWS_AT_ONCE = 4096
+
+class Batch(NamedTuple):
+    inputs: Tensor
+    masks: Tensor
+    actions: Tensor
+    log_probs: Tensor
+    advantages: Tensor
+    returns: Tensor
+    closed: Tensor  # the others have no outcome yet, and teach nothing
 
 
-def working_type(precision: str, device: str) -> torch.dtype:
-    """bfloat16 is several times faster where the processor has it, and far slower elsewhere."""
-    if precision == "auto":
-        native = llvmlite.binding.get_host_cpu_features().get("avx512bf16")
-        precision = "bfloat16" if device == "cpu" and native else "float32"
-    return torch.bfloat16 if precision == "bfloat16" else torch.float32
+class Shard(NamedTuple):
+    """What some decisions teach one network."""
+
+    gradients: list[Tensor]
+    measures: Tensor  # (measures, decisions)
 
 
 class Learner:
-    """`pool` runs the critic's share of the work. The results do not depend on its size."""
-
-    def __init__(
-        self, settings: Settings, device: str, start: Policy | None, pool: ThreadPoolExecutor
-    ) -> None:
-        self.settings, self.device, self._pool = settings, device, pool
-        self.dtype = working_type(settings.precision, device)
+    def __init__(self, settings: Settings, hardware: Hardware, start: Policy | None) -> None:
+        self.settings, self._hardware = settings, hardware
         hidden = [len(bias) for _, bias in start.layers[:-1]] if start else settings.hidden
-        options = device, self.dtype, settings.optimizer == "muon"
+        options = hardware.networks, hardware.dtype, settings.optimizer == "muon"
         self.actor = Network([COMPACT_WIDTH, *hidden, COMPACT_ACTIONS], 0.01, *options)
         self.critic = Network(
             [COMPACT_WIDTH + PEEK_WIDTH, *settings.critic_hidden, 1], 0.1, *options
         )
         if start:
-            layers = linear_layers(self.actor.layers)
-            for layer, (weight, bias) in zip(layers, start.layers, strict=True):
-                layer.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
+            self.actor.set_weights(start.layers)
 
-    def update(
-        self, experience: Experience, progress: float, rng: np.random.Generator
-    ) -> dict[str, float]:
+    def judge(self, experience: Experience) -> Batch:
+        """A table's decisions with their advantages. It shares memory with `experience`."""
+        columns = experience.inputs, experience.masks, experience.actions, experience.log_probs
+        inputs, masks, actions, log_probs = (each[: experience.size] for each in columns)
+        values = torch.cat([self.critic(shard)[0] for shard in self._hardware.shards(inputs)])
+        advantages = experience.advantages(values, experience.rewards, self.settings.gae_lambda)
+        returns, closed = advantages + values, experience.closed()
+        return Batch(inputs, masks, actions, log_probs, advantages, returns, closed)
+
+    def update(self, batch: Batch, progress: float, seed: int) -> dict[str, float]:
         """Learn from the closed decisions. `progress` runs from 0 to 1 over the run."""
-        settings, closed = self.settings, experience.closed()
+        settings, closed = self.settings, batch.closed.nonzero()[:, 0]
         if not len(closed):
             return {}
-        values = self._all_values(experience)
-        advantages = experience.advantages(values, settings.gae_lambda)
-        returns = advantages + values
-        advantages = (advantages - advantages[closed].mean()) / (advantages[closed].std() + 1e-8)
-        parts = min(settings.minibatches, len(closed))
-        batches = [
-            rows
-            for _ in range(settings.epochs)
-            for rows in np.array_split(rng.permutation(closed), parts)
-        ]
+        spread, mean = torch.std_mean(batch.advantages[closed], correction=0)
+        batch.advantages.sub_(mean).div_(spread + 1e-8)
         rate = settings.learning_rate * (1 - progress)
         bonus = settings.entropy_start + progress * (settings.entropy_end - settings.entropy_start)
-        fits = [self._pool.submit(self._fit_critic, experience, batches, returns, rate)]
+        teachers = {self.critic: partial(self._teach_critic, batch)}
         if progress >= settings.critic_warmup:
-            fits += [
-                self._pool.submit(self._fit_actor, experience, batches, advantages, rate, bonus)
-            ]
-        return {name: value for fit in fits for name, value in fit.result().items()}
+            teachers[self.actor] = partial(self._teach_actor, batch, bonus)
+        rng = torch.Generator(closed.device).manual_seed(seed)
+        for _ in range(settings.epochs):
+            order = closed[torch.randperm(len(closed), generator=rng, device=closed.device)]
+            for rows in order.tensor_split(min(settings.minibatches, len(closed))):
+                latest = self._step(teachers, rows, rate)
+        means = torch.cat([shard.measures.mean(1) for shard in latest]).tolist()
+        return dict(zip(("value_loss", "policy_loss", "entropy"), means, strict=False))
 
-    def _all_values(self, experience: Experience) -> np.ndarray:
-        @torch.no_grad()
-        def values(inputs: torch.Tensor) -> torch.Tensor:
-            return self.critic(inputs)[0]
+    def _step(
+        self, teachers: Mapping[Network, Callable[..., Shard]], rows: Tensor, rate: float
+    ) -> list[Shard]:
+        """One step of each network on a minibatch. Returns each one's first shard."""
+        hardware, shards = self._hardware, self._hardware.shards(rows)
+        tasks = [partial(teach, shard) for teach in teachers.values() for shard in shards]
+        taught = iter(hardware.map(call, tasks))
+        lessons = {network: [next(taught) for _ in shards] for network in teachers}
 
-        chunks = experience.inputs[: experience.size].split(_ROWS_AT_ONCE)
-        return torch.cat(list(self._pool.map(values, chunks))).cpu().numpy()
+        def descend(network: Network) -> None:
+            network.descend([shard.gradients for shard in lessons[network]], len(rows), rate)
 
-    def _fit_critic(
-        self, experience: Experience, batches: list[np.ndarray], returns: np.ndarray, rate: float
-    ) -> dict[str, float]:
-        for rows in batches:
-            values = self.critic(experience.inputs.index_select(0, torch.from_numpy(rows)))[0]
-            loss = nn.functional.mse_loss(values, self._tensor(returns[rows]))
-            self.critic.descend(loss, rate)
-        return {"value_loss": loss.item()}
+        hardware.map(descend, teachers)
+        return [first for first, *_ in lessons.values()]
 
-    def _fit_actor(
-        self,
-        experience: Experience,
-        batches: list[np.ndarray],
-        advantages: np.ndarray,
-        rate: float,
-        entropy_bonus: float,
-    ) -> dict[str, float]:
-        clip = self.settings.clip
-        for rows in batches:
-            logits = self.actor(experience.features.index_select(0, torch.from_numpy(rows)))
-            illegal = self._tensor(~experience.masks[rows].T)
-            log_probs = logits.masked_fill(illegal, MASKED_LOGIT).log_softmax(0)
-            chosen = log_probs.gather(0, self._tensor(experience.actions[rows])[None])[0]
-            ratio = (chosen - self._tensor(experience.log_probs[rows])).exp()
-            gain = self._tensor(advantages[rows])
-            loss = -torch.minimum(ratio * gain, ratio.clamp(1 - clip, 1 + clip) * gain).mean()
-            entropy = -(log_probs.softmax(0) * log_probs).sum(0).mean()
-            self.actor.descend(loss - entropy_bonus * entropy, rate)
-        return {"policy_loss": loss.item(), "entropy": entropy.item()}
+    def _teach_critic(self, batch: Batch, rows: Tensor) -> Shard:
+        values, seen = self.critic.trace(batch.inputs.index_select(0, rows))
+        errors = values - batch.returns[rows]
+        return Shard(self.critic.gradients(seen, 2 * errors), errors.square())
 
-    def _tensor(self, array: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(array).to(self.device)
+    def _teach_actor(self, batch: Batch, entropy_bonus: float, rows: Tensor) -> Shard:
+        logits, seen = self.actor.trace(batch.inputs[:, :COMPACT_WIDTH].index_select(0, rows))
+        slopes, measures = torch.empty_like(logits), torch.empty_like(logits[:2])
+        played = rows, batch.masks, batch.actions, batch.log_probs, batch.advantages
+        loss = self.settings.clip, entropy_bonus, slopes, measures
+        self._hardware.games.run(ppo_slopes, len(rows), logits, *played, *loss)
+        return Shard(self.actor.gradients(seen, slopes), measures)
 
     def save(self) -> dict[str, np.ndarray]:
         return prefixed("actor", self.actor.save()) | prefixed("critic", self.critic.save())

@@ -1,10 +1,10 @@
-"""An MLP with optimisers of its own, so that two can learn at the same time."""
+"""MLPs that several threads can use at once, and that learn from the gradients of many shards."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from ..networks import (
     linear_layers,
@@ -21,37 +21,83 @@ from .muon import Muon
 _MAX_GRADIENT_NORM = 1.0
 
 
-class Network:
-    """With `muon`, Adam trains only the biases and the last layer."""
+class Mlp:
+    """Hidden layers in the working precision, and the last in full.
+
+    `parameters` are each layer's weight and bias. Outputs are (outputs, N), as products are slow
+    along a short last axis, and are on the inputs' device.
+    """
+
+    def __init__(
+        self,
+        parameters: Sequence[Tensor],
+        dtype: torch.dtype,
+        activation: Callable[[Tensor], Tensor] = torch.relu_,
+    ) -> None:
+        self._parameters, self._dtype, self._activation = list(parameters), dtype, activation
+        self._round()
+
+    def _round(self) -> None:
+        working = [each.to(self._dtype) for each in self._parameters]
+        self._working = list(zip(working[::2], working[1::2], strict=True))
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        return self.trace(inputs)[0]
+
+    def trace(self, inputs: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """The outputs, and what went into each layer."""
+        *_, last_weight, last_bias = self._parameters
+        seen = [inputs.to(last_weight.device, self._dtype).contiguous()]
+        for weight, bias in self._working[:-1]:
+            seen.append(self._activation(nn.functional.linear(seen[-1], weight, bias)))
+        outputs = torch.addmm(last_bias[:, None], last_weight, seen[-1].float().T)
+        return outputs.to(inputs.device), seen
+
+
+class Network(Mlp):
+    """A ReLU network with its optimisers. With `muon`, Adam has only biases and the last layer."""
 
     def __init__(
         self, sizes: Sequence[int], last_gain: float, device: str, dtype: torch.dtype, muon: bool
     ) -> None:
-        self.layers, self._device, self._dtype = mlp(sizes, last_gain).to(device), device, dtype
+        self.layers = mlp(sizes, last_gain).to(device).requires_grad_(False)
+        super().__init__(list(self.layers.parameters()), dtype)
         matrices = [layer.weight for layer in linear_layers(self.layers)[:-1] if muon]
-        rest = [each for each in self.layers.parameters() if all(each is not m for m in matrices)]
+        rest = [each for each in self._parameters if all(each is not m for m in matrices)]
         self._adam = torch.optim.Adam(rest, betas=(0.9, 0.99), fused=True)
         self._muon = Muon(matrices, dtype) if matrices else None
 
-    def __call__(self, values: torch.Tensor) -> torch.Tensor:
-        """Hidden layers in the working precision, and the last in full.
+    def gradients(self, seen: list[Tensor], slopes: Tensor) -> list[Tensor]:
+        """Of the parameters, for a `trace` and the loss's slopes by output.
 
-        The result is (outputs, N): products and softmaxes are slow along a short last axis.
+        Autograd would carry the last layer's full precision backwards too, at twice the cost.
         """
-        values = values.to(self._device).contiguous()
-        *hidden, last = linear_layers(self.layers)
-        for layer in hidden:
-            weight, bias = layer.weight.to(self._dtype), layer.bias.to(self._dtype)
-            values = nn.functional.linear(values, weight, bias).relu_()
-        return torch.addmm(last.bias[:, None], last.weight, values.float().T)
+        back, gradients = slopes.to(seen[0].device, self._dtype).T, list[Tensor]()
+        for depth in reversed(range(len(seen))):
+            gradients[:0] = back.T @ seen[depth], back.sum(0)
+            if depth:  # through the weights, and the ReLU before them
+                back = back @ self._working[depth][0]
+                back = torch.ops.aten.threshold_backward(back, seen[depth], 0)
+        return gradients
 
-    def descend(self, loss: torch.Tensor, learning_rate: float) -> None:
-        self.layers.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(self.layers.parameters(), _MAX_GRADIENT_NORM)
+    def descend(self, shards: Sequence[list[Tensor]], rows: int, learning_rate: float) -> None:
+        """One step down the mean of `rows` losses, whose gradients are added up in order."""
+        for parameter, first, *others in zip(self._parameters, *shards, strict=True):
+            parameter.grad = first.float()
+            for other in others:
+                parameter.grad += other
+            parameter.grad /= rows
+        nn.utils.clip_grad_norm_(self._parameters, _MAX_GRADIENT_NORM)
         for optimizer in filter(None, (self._adam, self._muon)):
             optimizer.param_groups[0]["lr"] = learning_rate
             optimizer.step()
+        self._round()
+
+    def set_weights(self, layers: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
+        arrays = (part for layer in layers for part in layer)
+        for parameter, array in zip(self._parameters, arrays, strict=True):
+            parameter.copy_(torch.tensor(array))
+        self._round()
 
     def save(self) -> dict[str, np.ndarray]:
         momenta = save_optimizer(self._muon) if self._muon else {}
@@ -61,3 +107,4 @@ class Network:
         load_learner(self.layers, self._adam, arrays)
         if self._muon:
             load_optimizer(self._muon, unprefixed("muon", arrays))
+        self._round()

@@ -1,28 +1,29 @@
 """The loop of self-play: play a rollout, learn from it, report."""
 
 import dataclasses
+import itertools
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
 
 import blitz_agents
-from blitz_agents import Policy
-from blitz_common import InputError, derive_key, derive_seed
+from blitz_agents import Agent, Policy
+from blitz_common import InputError, derive_seed
 from blitz_env import Rules
-from blitz_env.internal import COMPACT
+from blitz_env.internal import COMPACT, Cpu
 
-from ..._kernels.learning import sample_actions
 from ..._kernels.peek import PEEK_WIDTH, peek
 from .. import Algorithm
 from ..networks import borrowing_torch, prefixed, unprefixed, weights_of
 from ..run import Run
 from ..settings import make_settings
-from .experience import Experience, check_room
-from .games import SelfPlayGames, TrainingGames, VersusGames
-from .learner import Learner
+from .experience import Experience, check_room, load_open, save_open
+from .hardware import Hardware
+from .learner import Batch, Learner
+from .opponents import AskedOpponent, MlpOpponent, is_mlp, policy_for
 from .settings import Settings
+from .table import Lesson, Table
 
 
 def check(settings: Settings, rules: Rules) -> None:
@@ -37,26 +38,19 @@ def check(settings: Settings, rules: Rules) -> None:
 
 def train(run: Run) -> Policy:
     settings = make_settings(Settings, run.options)
-    # Actor and critic learn side by side, unless PyTorch is held to one thread, as in a job.
-    workers = min(torch.get_num_threads(), 2)
-    pool = ThreadPoolExecutor(
-        workers, initializer=torch.set_num_threads, initargs=(settings.threads,)
-    )
-    with borrowing_torch(settings.threads), pool:
-        trainer = SelfPlay(run, settings, pool)
+    hardware = Hardware(run.device, settings.precision, settings.threads)
+    with borrowing_torch(settings.threads), hardware.pool:
+        trainer = SelfPlay(run, settings, hardware)
         if run.checkpoint:
             trainer.load(run.checkpoint)
         steps = run.steps_done
         while steps < run.steps:
             # All chance in an iteration comes from here, so a resumed run needs no saved generator.
-            seed = derive_seed(run.seed, "iteration", steps)
-            rng, progress = np.random.default_rng(seed), steps / run.steps
-            trainer.seat_opponents(progress, seed, rng)
-            for turn in range(min(settings.rollout, -(-(run.steps - steps) // trainer.games))):
-                trainer.play_one_decision(derive_key(seed, turn))
-                steps += trainer.games
-            metrics = trainer.learner.update(trainer.experience, progress, rng)
-            trainer.experience.forget_closed()
+            seed, progress = derive_seed(run.seed, "iteration", steps), steps / run.steps
+            decisions = min(settings.rollout, -(-(run.steps - steps) // trainer.games))
+            trainer.seat_snapshots(progress, seed)
+            metrics = trainer.learner.update(trainer.play(decisions, seed), progress, seed)
+            steps += decisions * trainer.games
             run.report(steps, trainer.policy, trainer.save, **metrics)
     return trainer.policy()
 
@@ -74,7 +68,7 @@ def _starting_policy(settings: Settings, rules: Rules) -> Policy | None:
     if not settings.start_from:
         return None
     agent = blitz_agents.load(settings.start_from, rules)
-    policy = getattr(agent, "policy_for", lambda players: agent)(rules.players)
+    policy = policy_for(agent, rules.players)
     ours = COMPACT.full_name, "relu", None
     if not isinstance(policy, Policy) or (policy.view, policy.activation, policy.normalize) != ours:
         raise InputError(f"Training can only start from a self-play policy, not {agent.name}")
@@ -82,41 +76,46 @@ def _starting_policy(settings: Settings, rules: Rules) -> Policy | None:
 
 
 class SelfPlay:
-    def __init__(self, run: Run, settings: Settings, pool: ThreadPoolExecutor) -> None:
-        self.settings, self.rules = settings, run.rules
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(derive_seed(run.seed, "weights"))
-            self.learner = Learner(
-                settings, run.device, _starting_policy(settings, run.rules), pool
-            )
+    """A group is the games of one table size and opponent. It is cut into tables, for the cores."""
+
+    def __init__(self, run: Run, settings: Settings, hardware: Hardware) -> None:
+        self.settings, self.rules, self._hardware = settings, run.rules, hardware
+        torch.manual_seed(derive_seed(run.seed, "weights"))
+        self.learner = Learner(settings, hardware, _starting_policy(settings, run.rules))
+        peeks = peek if settings.critic_peeks else None, PEEK_WIDTH
+        lesson = Lesson(run.episode, settings.reward, settings.rollout, hardware.dtype, *peeks)
         self.snapshots: list[Policy] = []
-        self.tables: list[TrainingGames] = []
-        self.snapshot_tables: list[VersusGames] = []
+        self._groups: list[list[Table]] = []
+        self._snapshot_groups: list[list[Table]] = []
         for rules in _table_rules(settings, run.rules):
-            self._add_tables(rules, run)
-        self.starts = np.cumsum([0, *(len(table.set.rows) for table in self.tables)]).tolist()
-        self.games = self.starts[-1]
-        players = max(table.players for table in self.tables)
-        self.experience = Experience(self.games, settings.rollout, players, self.learner.dtype)
+            if share := _self_play_share(settings):
+                self._add_group(share, rules, None, lesson, run.seed)
+            for name in settings.opponents if settings.opponent_share else ():
+                share = settings.opponent_share / len(settings.opponents)
+                self._add_group(share, rules, blitz_agents.load(name, rules), lesson, run.seed)
+            if settings.snapshot_share:
+                self._add_group(settings.snapshot_share, rules, self.policy(), lesson, run.seed)
+                self._snapshot_groups.append(self._groups[-1])
+        self._tables = list(itertools.chain(*self._groups))
+        self._experiences = [table.experience for table in self._tables]
+        self.games = sum(each.games for each in self._experiences)
 
-    def _add_tables(self, rules: Rules, run: Run) -> None:
-        settings = self.settings
+    def _add_group(
+        self, share: float, rules: Rules, agent: Agent | None, lesson: Lesson, seed: int
+    ) -> None:
+        hardware, seed = self._hardware, derive_seed(seed, "table", len(self._groups))
+        games = max(round(self.settings.games * share / max(len(self.settings.tables), 1)), 1)
+        if agent and not is_mlp(agent, rules.players):
+            self._groups.append([Table(games, rules, lesson, seed, Cpu(), AskedOpponent(agent))])
+            return
+        self._groups.append([])
+        for index, count in enumerate(hardware.table_sizes(games)):
+            opponent = self._frozen(agent, rules) if agent else None
+            table = Table(count, rules, lesson, derive_seed(seed, index), hardware.games, opponent)
+            self._groups[-1].append(table)
 
-        def table_of(share: float) -> tuple[int, Rules, str, str, int]:
-            games = round(settings.games * share / max(len(settings.tables), 1))
-            seed = derive_seed(run.seed, "table", len(self.tables))
-            return max(games, 1), rules, run.episode, settings.reward, seed
-
-        if share := _self_play_share(settings):
-            self.tables.append(SelfPlayGames(*table_of(share)))
-        for opponent in settings.opponents if settings.opponent_share else ():
-            share = settings.opponent_share / len(settings.opponents)
-            self.tables.append(VersusGames(*table_of(share), opponent))
-        if settings.snapshot_share:
-            self.snapshot_tables.append(
-                VersusGames(*table_of(settings.snapshot_share), self.policy())
-            )
-            self.tables.append(self.snapshot_tables[-1])
+    def _frozen(self, agent: Agent, rules: Rules) -> MlpOpponent:
+        return MlpOpponent(agent, rules.players, self._hardware.games.name, self._hardware.dtype)
 
     def policy(self) -> Policy:
         deterministic = self.settings.deterministic
@@ -124,39 +123,35 @@ class SelfPlay:
             weights_of(self.learner.actor.layers), rules=self.rules, deterministic=deterministic
         )
 
-    def seat_opponents(self, progress: float, seed: int, rng: np.random.Generator) -> None:
-        if self.snapshot_tables and len(self.snapshots) <= progress * self.settings.snapshots:
+    def seat_snapshots(self, progress: float, seed: int) -> None:
+        if self._snapshot_groups and len(self.snapshots) <= progress * self.settings.snapshots:
             self.snapshots.append(self.policy())
-        for versus in self.snapshot_tables:
+        rng, count = np.random.default_rng(seed), len(self.snapshots)
+        for group in self._snapshot_groups:
             # The later half only: the first snapshots are too weak to teach anything.
-            count = len(self.snapshots)
-            versus.set_opponents(self.snapshots[rng.integers(count // 2, count)])
-        for index, table in enumerate(self.tables):
-            table.reseed(derive_seed(seed, "opponents", index))
+            snapshot = self.snapshots[rng.integers(count // 2, count)]
+            for table in group:
+                table.opponent = self._frozen(snapshot, table.set.rules)
 
-    @torch.no_grad()
-    def play_one_decision(self, key: np.uint64) -> None:
-        experience = self.experience
-        rows = experience.add(np.concatenate([table.seats for table in self.tables]))
-        features, masks = experience.features[rows], experience.masks[rows]
-        peeks = np.zeros((self.games, PEEK_WIDTH), np.float32)
-        parts = list(zip(self.tables, map(slice, self.starts, self.starts[1:]), strict=False))
-        for table, part in parts:
-            features[part], masks[part] = torch.from_numpy(table.features), table.masks
-            if self.settings.critic_peeks:
-                peek(table.set.games, peeks[part])
-        experience.peeks[rows] = torch.from_numpy(peeks)
-        actions, logits = experience.actions[rows], self.learner.actor(features).cpu().numpy()
-        sample_actions(logits.T.copy(), masks, key, actions, experience.log_probs[rows])
-        for table, part in parts:
-            games, rewards, ends = table.step(actions[part])
-            experience.credit(part.start + games, rewards, ends)
+    def play(self, decisions: int, seed: int) -> Batch:
+        """A rollout at every table, as one batch."""
+
+        def rollout(index: int, table: Table) -> Batch:
+            table.play(self.learner.actor, decisions, derive_seed(seed, "table", index))
+            judged = self.learner.judge(table.experience)
+            return Batch(*(column.to(self._hardware.games.name) for column in judged))
+
+        batches = self._hardware.map(rollout, itertools.count(), self._tables)
+        batch = Batch(*map(torch.cat, zip(*batches, strict=True)))
+        self._hardware.map(Experience.forget_closed, self._experiences)
+        return batch
 
     def save(self) -> dict[str, np.ndarray]:
-        arrays = self.learner.save()
-        arrays |= prefixed("experience", self.experience.save())
-        for index, table in enumerate(self.tables):
-            arrays |= prefixed(f"table.{index}", table.set.save())
+        arrays = self.learner.save() | prefixed("experience", save_open(self._experiences))
+        for index, group in enumerate(self._groups):
+            saved = [table.set.save() for table in group]
+            joined = {name: np.concatenate([each[name] for each in saved]) for name in saved[0]}
+            arrays |= prefixed(f"table.{index}", joined)
         for index, layers in enumerate(zip(*(old.layers for old in self.snapshots), strict=True)):
             arrays[f"snapshots.weight.{index}"] = np.stack([weight for weight, _ in layers])
             arrays[f"snapshots.bias.{index}"] = np.stack([bias for _, bias in layers])
@@ -164,9 +159,13 @@ class SelfPlay:
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.learner.load(arrays)
-        self.experience.load(unprefixed("experience", arrays))
-        for index, table in enumerate(self.tables):
-            table.load(unprefixed(f"table.{index}", arrays))
+        load_open(self._experiences, unprefixed("experience", arrays))
+        for index, group in enumerate(self._groups):
+            saved, start = unprefixed(f"table.{index}", arrays), 0
+            for table in group:
+                stop = start + table.experience.games
+                table.load({name: column[start:stop] for name, column in saved.items()})
+                start = stop
         weights, biases = (unprefixed(f"snapshots.{part}", arrays) for part in ("weight", "bias"))
         for age in range(len(weights.get("0", ()))):
             layers = [(weights[str(i)][age], biases[str(i)][age]) for i in range(len(weights))]

@@ -1,0 +1,140 @@
+"""Where games are kept and row kernels run: NumPy on the CPU's threads, or PyTorch on a GPU."""
+
+import functools
+import re
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from blitz_common import InputError, require, whole
+from blitz_common.threads import MAX_THREADS, share_rows
+
+from .._engine.jit import RowKernel
+from .._spec.observations import whole_actions
+
+_BLOCK = 128  # GPU threads that are scheduled together
+
+
+class Cpu:
+    name = "cpu"
+
+    def __init__(self, threads: int = 1) -> None:
+        self._threads = whole("threads", threads, 1, MAX_THREADS)
+
+    def empty(self, shape: Any, dtype: Any) -> Any:
+        return np.empty(shape, dtype)
+
+    def put(self, array: Any) -> Any:
+        """An array as this device holds it."""
+        return np.asarray(array)
+
+    def copy(self, array: Any) -> Any:
+        return self.put(array).copy()
+
+    def fetch(self, array: Any) -> np.ndarray:
+        """An array as NumPy holds it."""
+        return np.asarray(array)
+
+    def whole_actions(self, actions: Any, count: int) -> Any:
+        return whole_actions(actions, count)
+
+    def run(self, kernel: RowKernel, rows: int, *arguments: Any) -> None:
+        """PyTorch's tensors serve as arrays too."""
+        arrays = tuple([each.numpy() if hasattr(each, "numpy") else each for each in arguments])
+        share_rows(lambda start, stop: kernel.loop(start, stop, arrays), rows, self._threads)
+
+
+class Records(NamedTuple):
+    """A tensor cannot hold records, so it holds their bytes."""
+
+    raw: Any
+    dtype: np.dtype
+
+
+class Gpu:
+    """Kernels run on PyTorch's current stream, so they are in order with its own work."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @property
+    def _torch(self) -> Any:
+        return require("torch", "cuda")
+
+    def empty(self, shape: Any, dtype: Any) -> Any:
+        kind = getattr(self._torch, np.dtype(dtype).name)
+        return self._torch.empty(shape, dtype=kind, device=self.name)
+
+    def put(self, array: Any) -> Any:
+        if isinstance(array, np.ndarray) and array.dtype.names:
+            return Records(self.put(array.view(np.uint8)), array.dtype)
+        return self.copy(array)
+
+    def copy(self, array: Any) -> Any:
+        return self._torch.asarray(array, device=self.name, copy=True).contiguous()
+
+    def fetch(self, array: Any) -> np.ndarray:
+        if isinstance(array, Records):
+            return self.fetch(array.raw).view(array.dtype)
+        return np.array(array.numpy(force=True) if self._torch.is_tensor(array) else array)
+
+    def whole_actions(self, actions: Any, count: int) -> Any:
+        """A tensor of the right kind stays where it is. Anything else is checked as on the CPU."""
+        torch = self._torch
+        if not torch.is_tensor(actions):
+            return self.put(whole_actions(actions, count))
+        if actions.shape == (count,) and actions.dtype in (torch.int64, torch.int32):
+            return actions.to(self.name, torch.int64)
+        return self.put(whole_actions(self.fetch(actions), count))
+
+    def run(self, kernel: RowKernel, rows: int, *arguments: Any) -> None:
+        cuda, torch = require("numba.cuda", "cuda"), self._torch
+
+        def as_argument(value: Any) -> Any:
+            if isinstance(value, Records):
+                return as_argument(value.raw).view(value.dtype)
+            return value if np.isscalar(value) else cuda.as_cuda_array(value, sync=False)
+
+        if rows:
+            with cuda.gpus[torch.device(self.name).index]:
+                stream = cuda.external_stream(torch.cuda.current_stream(self.name).cuda_stream)
+                launch = for_gpu(kernel)[-(-rows // _BLOCK), _BLOCK, stream]
+                launch(rows, tuple(map(as_argument, arguments)))
+
+
+@functools.cache
+def for_gpu(kernel: RowKernel) -> Any:
+    """The same function of a row, with a GPU thread for each."""
+    cuda, one_row = require("numba.cuda", "cuda"), kernel.one_row
+
+    def every_row(rows: int, arguments: tuple[Any, ...]) -> None:
+        row = cuda.grid(1)
+        if row < rows:
+            one_row(row, *arguments)
+
+    return cuda.jit(every_row)
+
+
+Device: TypeAlias = Cpu | Gpu
+
+
+def find_device(name: Any, threads: int = 1) -> Device:
+    """`name` is "cpu", "cuda", "cuda:N", or such a `torch.device`."""
+    cpu, name = Cpu(threads), str(name).strip().lower()
+    if name == cpu.name:
+        return cpu
+    if not (found := re.fullmatch(r"cuda(?::([0-9]+))?", name)):
+        raise InputError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {name!r}")
+    require("numba_cuda", "cuda")
+    torch = require("torch", "cuda")
+    if not torch.version.cuda:
+        raise InputError(
+            f"device={name!r} needs an NVIDIA GPU, and a PyTorch that is built for CUDA. "
+            f"This one, {torch.__version__}, is not."
+        )
+    if not torch.cuda.is_available():
+        raise InputError(f"device={name!r} needs an NVIDIA GPU and its driver. PyTorch finds none.")
+    index, count = int(found[1] or torch.cuda.current_device()), torch.cuda.device_count()
+    if index >= count:
+        raise InputError(f"There is no {name} here. The GPUs are cuda:0 to cuda:{count - 1}.")
+    return Gpu(f"cuda:{index}")

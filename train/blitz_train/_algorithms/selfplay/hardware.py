@@ -1,0 +1,70 @@
+"""Where a run's work is done, in what precision, and in what pieces.
+
+The pieces depend on the settings alone, and are put together in order. So the number of cores
+changes how long a run takes, and nothing else.
+"""
+
+import itertools
+import warnings
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import llvmlite.binding
+import loky
+import torch
+from torch import Tensor
+
+from blitz_common.errors import MissingExtraError
+from blitz_env.internal import Cpu, Device, find_device
+
+Result = TypeVar("Result")
+
+_SHARD = 2048  # decisions whose activations fit in a core's cache
+_SMALLEST_TABLE = 256
+
+
+def working_type(precision: str, device: str) -> torch.dtype:
+    """bfloat16 is several times faster where the processor has it, and far slower elsewhere."""
+    if precision != "auto":
+        return getattr(torch, precision)
+    if device.startswith("cuda"):
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device == Cpu.name and llvmlite.binding.get_host_cpu_features().get("avx512bf16")
+    return torch.bfloat16 if native else torch.float32
+
+
+def _games_device(name: str) -> Device:
+    try:
+        return find_device(name) if name.startswith("cuda") else Cpu()
+    except MissingExtraError as missing:
+        warnings.warn(f"The games stay on the CPU, which is far slower. {missing}", stacklevel=1)
+        return Cpu()
+
+
+class Hardware:
+    """`networks` names PyTorch's device, and `games` is where kernels run."""
+
+    def __init__(self, device: str, precision: str, torch_threads: int) -> None:
+        self.networks, self.games = device, _games_device(device)
+        self.dtype, self._in_pieces = working_type(precision, device), device == Cpu.name
+        # PyTorch's own count follows OMP_NUM_THREADS, which is 1 in a benchmark's jobs.
+        cores = min(torch.get_num_threads(), loky.cpu_count()) if self._in_pieces else 1
+        self._workers = max(cores // torch_threads, 1)
+        self.pool = ThreadPoolExecutor(
+            self._workers, initializer=torch.set_num_threads, initargs=(torch_threads,)
+        )
+
+    def map(self, work: Callable[..., Result], *tasks: Iterable[Any]) -> list[Result]:
+        return list((self.pool.map if self._workers > 1 else map)(work, *tasks))
+
+    def shards(self, decisions: Tensor) -> tuple[Tensor, ...]:
+        pieces = round(len(decisions) / _SHARD) if self._in_pieces else 1
+        return decisions.tensor_split(max(pieces, 1))
+
+    def table_sizes(self, games: int) -> list[int]:
+        """More tables use more cores, and larger ones spend less time in Python. Both grow."""
+        tables = max(round((games / _SMALLEST_TABLE) ** 0.5), 1) if self._in_pieces else 1
+        edges = (games * table // tables for table in range(tables + 1))
+        return [stop - start for start, stop in itertools.pairwise(edges)]
