@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from operator import call
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import torch
@@ -20,6 +20,9 @@ from .hardware import Hardware
 from .network import Network
 from .settings import Settings
 
+_DOUBT_THAT_TEACHES = 0.2  # a move that was at most 80% likely is always learnt from
+_LEAST_SHARE = 0.05
+
 
 class Batch(NamedTuple):
     inputs: Tensor
@@ -30,12 +33,30 @@ class Batch(NamedTuple):
     returns: Tensor
     closed: Tensor  # the others have no outcome yet, and teach nothing
 
+    @classmethod
+    def empty(cls, inputs: torch.dtype, device: str) -> "Batch":
+        kinds = inputs, torch.bool, torch.int64, *[torch.float32] * 3, torch.bool
+        return cls(*(torch.empty(0, dtype=kind, device=device) for kind in kinds))
+
 
 class Shard(NamedTuple):
     """What some decisions teach one network."""
 
     gradients: list[Tensor]
     measures: Tensor  # (measures, decisions)
+
+
+Course: TypeAlias = tuple[Callable[[Tensor], Shard], Tensor]  # how to learn, and from which rows
+
+
+def _worth_learning_from(batch: Batch, rows: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor]:
+    """A sample of the rows, and by decision a weight that makes up for those left out.
+
+    Most moves were all but certain. Their gradients are tiny, so a few can stand in for the rest.
+    """
+    shares = (-batch.log_probs.expm1() / _DOUBT_THAT_TEACHES).clamp(_LEAST_SHARE, 1)
+    drawn = torch.rand(len(rows), generator=rng, device=rows.device)
+    return rows[drawn < shares[rows]], 1 / shares
 
 
 class Learner:
@@ -68,44 +89,53 @@ class Learner:
         batch.advantages.sub_(mean).div_(spread + 1e-8)
         rate = settings.learning_rate * (1 - progress)
         bonus = settings.entropy_start + progress * (settings.entropy_end - settings.entropy_start)
-        teachers = {self.critic: partial(self._teach_critic, batch)}
-        if progress >= settings.critic_warmup:
-            teachers[self.actor] = partial(self._teach_actor, batch, bonus)
         rng = torch.Generator(closed.device).manual_seed(seed)
         for _ in range(settings.epochs):
             order = closed[torch.randperm(len(closed), generator=rng, device=closed.device)]
-            for rows in order.tensor_split(min(settings.minibatches, len(closed))):
-                latest = self._step(teachers, rows, rate)
+            courses = {self.critic: (partial(self._teach_critic, batch), order)}
+            if progress >= settings.critic_warmup:
+                chosen, weights = _worth_learning_from(batch, order, rng)
+                courses[self.actor] = partial(self._teach_actor, batch, weights, bonus), chosen
+            parts = min(settings.minibatches, len(closed))
+            for part in range(parts):
+                latest = self._step(courses, part, parts, len(closed) / parts, rate)
         means = torch.cat([shard.measures.mean(1) for shard in latest]).tolist()
         return dict(zip(("value_loss", "policy_loss", "entropy"), means, strict=False))
 
     def _step(
-        self, teachers: Mapping[Network, Callable[..., Shard]], rows: Tensor, rate: float
+        self, courses: Mapping[Network, Course], part: int, parts: int, size: float, rate: float
     ) -> list[Shard]:
-        """One step of each network on a minibatch. Returns each one's first shard."""
-        hardware, shards = self._hardware, self._hardware.shards(rows)
-        tasks = [partial(teach, shard) for teach in teachers.values() for shard in shards]
-        taught = iter(hardware.map(call, tasks))
-        lessons = {network: [next(taught) for _ in shards] for network in teachers}
+        """One step of each network, on a part of its decisions. Returns each one's first shard."""
+        hardware = self._hardware
+        tasks = [
+            (network, partial(teach, shard))
+            for network, (teach, rows) in courses.items()
+            for shard in hardware.shards(rows.tensor_split(parts)[part])
+        ]
+        taught: dict[Network, list[Shard]] = {network: [] for network in courses}
+        shards = hardware.map(call, [task for _, task in tasks])
+        for (network, _), shard in zip(tasks, shards, strict=True):
+            taught[network].append(shard)
 
         def descend(network: Network) -> None:
-            network.descend([shard.gradients for shard in lessons[network]], len(rows), rate)
+            network.descend([shard.gradients for shard in taught[network]], size, rate)
 
-        hardware.map(descend, teachers)
-        return [first for first, *_ in lessons.values()]
+        hardware.map(descend, courses)
+        return [first for first, *_ in taught.values()]
 
     def _teach_critic(self, batch: Batch, rows: Tensor) -> Shard:
         values, seen = self.critic.trace(batch.inputs.index_select(0, rows))
         errors = values - batch.returns[rows]
         return Shard(self.critic.gradients(seen, 2 * errors), errors.square())
 
-    def _teach_actor(self, batch: Batch, entropy_bonus: float, rows: Tensor) -> Shard:
+    def _teach_actor(self, batch: Batch, weights: Tensor, bonus: float, rows: Tensor) -> Shard:
         logits, seen = self.actor.trace(batch.inputs[:, :COMPACT_WIDTH].index_select(0, rows))
         slopes, measures = torch.empty_like(logits), torch.empty_like(logits[:2])
         played = rows, batch.masks, batch.actions, batch.log_probs, batch.advantages
-        loss = self.settings.clip, entropy_bonus, slopes, measures
+        loss = self.settings.clip, bonus, slopes, measures
         self._hardware.games.run(ppo_slopes, len(rows), logits, *played, *loss)
-        return Shard(self.actor.gradients(seen, slopes), measures)
+        weight = weights[rows]
+        return Shard(self.actor.gradients(seen, slopes * weight), measures * weight / weight.mean())
 
     def save(self) -> dict[str, np.ndarray]:
         return prefixed("actor", self.actor.save()) | prefixed("critic", self.critic.save())

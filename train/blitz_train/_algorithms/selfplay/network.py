@@ -80,7 +80,7 @@ class Network(Mlp):
                 back = torch.ops.aten.threshold_backward(back, seen[depth], 0)
         return gradients
 
-    def descend(self, shards: Sequence[list[Tensor]], rows: int, learning_rate: float) -> None:
+    def descend(self, shards: Sequence[list[Tensor]], rows: float, learning_rate: float) -> None:
         """One step down the mean of `rows` losses, whose gradients are added up in order."""
         for parameter, first, *others in zip(self._parameters, *shards, strict=True):
             parameter.grad = first.float()

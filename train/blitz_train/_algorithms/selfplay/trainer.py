@@ -98,6 +98,7 @@ class SelfPlay:
                 self._snapshot_groups.append(self._groups[-1])
         self._tables = list(itertools.chain(*self._groups))
         self._experiences = [table.experience for table in self._tables]
+        self._batch = Batch.empty(hardware.dtype, hardware.games.name)
         self.games = sum(each.games for each in self._experiences)
 
     def _add_group(
@@ -142,9 +143,10 @@ class SelfPlay:
             return Batch(*(column.to(self._hardware.games.name) for column in judged))
 
         batches = self._hardware.map(rollout, itertools.count(), self._tables)
-        batch = Batch(*map(torch.cat, zip(*batches, strict=True)))
+        for column, *parts in zip(self._batch, *batches, strict=True):
+            torch.cat(parts, out=column.resize_(0))  # in place: fresh memory is slow to touch
         self._hardware.map(Experience.forget_closed, self._experiences)
-        return batch
+        return self._batch
 
     def save(self) -> dict[str, np.ndarray]:
         arrays = self.learner.save() | prefixed("experience", save_open(self._experiences))
