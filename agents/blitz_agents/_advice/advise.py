@@ -15,7 +15,6 @@ from .opinion import opinion
 from .play_outs import play_out
 
 BEST_PLAYER = "champion"
-_BUDGET = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ def advise(
     agent: Any = BEST_PLAYER,
     *,
     rules: Rules | None = None,
-    budget: int = _BUDGET,
+    budget: int = 20_000_000,
     seed: int | None = 0,
 ) -> list[MoveAdvice]:
     """Every legal move of seat 0, best first, with the probability that `agent` gives it."""
@@ -39,7 +38,7 @@ def advise(
     seen, seed = position.observe(rules), checked_seed(seed)
     if seen["action_mask"].sum() < 2:
         raise InputError("This seat has no choice to make")
-    games = GameSet(1, rules or Rules(players=position.players), seed=seed)
+    games = GameSet(1, rules or Rules(players=position.players, pack=position.pack), seed=seed)
     games.sample(seen["observation"], CARDS, seed)
     asked = load(agent, games.rules, derive_small_seed(seed, "asked"))
     return rank_moves(games, opinion(asked, games.clone()), budget, seed)

@@ -26,7 +26,7 @@ class _LeftError(Exception):
 
 
 def play(
-    opponents: Any = "champion",
+    opponents: Any = BEST_PLAYER,
     *,
     rules: Rules | None = None,
     seed: int | None = None,

@@ -9,10 +9,18 @@ from rich.console import Console
 from blitz_agents import MoveAdvice, advise
 from blitz_env import Position, UserError
 
-from .._options import AGENT_HELP, Game, HouseRules, Json, Seed, make_rules, parse_house_rules
+from .._options import (
+    AGENT_HELP,
+    Game,
+    HouseRules,
+    Json,
+    Seed,
+    given,
+    make_rules,
+    parse_house_rules,
+)
 from .._output import new_table, plain, quiet_stdout
 
-_BUDGET = 20_000_000
 _BY_SEAT, _OUT = "SEAT:CARDS", "out"
 
 
@@ -50,8 +58,8 @@ def command(
         str, typer.Option(help=f"Whose probabilities to show. {AGENT_HELP}")
     ] = "champion",
     budget: Annotated[
-        int, typer.Option(help="How much to simulate. More narrows the intervals.")
-    ] = _BUDGET,
+        int | None, typer.Option(help="How much to simulate. More narrows the intervals.")
+    ] = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -73,7 +81,7 @@ def command(
     )
     rules = make_rules(position.players, game, rule)
     with quiet_stdout():
-        moves = advise(position, agent, rules=rules, budget=budget, seed=seed)
+        moves = advise(position, agent, rules=rules, seed=seed, **given(budget=budget))
     if as_json:
         print(json.dumps({"moves": [dataclasses.asdict(move) for move in moves]}))
     else:
