@@ -8,8 +8,10 @@ from blitz_env.internal import GameSet, ask, find_view, is_scored
 from blitz_env.internal.engine import ACTIONS
 
 from .._players.agent import Agent
+from .._players.search import Search
 
 ASKINGS = 50  # of an agent that does not state its probabilities
+SEARCHES = 5  # of `search`, whose every answer takes milliseconds
 
 
 def opinion(agent: Agent, position: GameSet) -> np.ndarray:
@@ -17,10 +19,11 @@ def opinion(agent: Agent, position: GameSet) -> np.ndarray:
     view, remembers = find_view(agent.observes), hasattr(agent, "initial_state")
     if hasattr(agent, "probabilities") and view.actions.count == ACTIONS and not remembers:
         return agent.probabilities(*position.observe(position.rows, position.turns(), view))[0]
-    copies = position.clone([0] * ASKINGS)
+    askings = SEARCHES if isinstance(agent, Search) else ASKINGS
+    copies = position.clone([0] * askings)
     actions = ask(agent, copies, copies.rows)
     position.memories = copies.memories.take(position.rows)
-    return np.bincount(actions, minlength=ACTIONS) / ASKINGS
+    return np.bincount(actions, minlength=ACTIONS) / askings
 
 
 class Onlooker:

@@ -102,6 +102,7 @@ class Session:
         self._positions: list[GameSet] = []
         self._actions: list[int | None] = []  # from each position but the last; None is a deal
         self._onlookers: list[tuple[Any, Onlooker]] = []  # an agent need not be hashable
+        self._rankings: dict[tuple[int, int], list[MoveAdvice]] = {}  # by step and budget
         self._closed = False
 
     # Playing
@@ -217,18 +218,31 @@ class Session:
     ) -> list[MoveAdvice]:
         """A hint: what `blitz_agents.advise` says to the seat to act."""
         step = self._checked_decision(step)
-        return rank_moves(self._positions[step], self._opinion(agent, step), budget, seed=step)
+        chances, key = self._opinion(agent, step), (step, whole("budget", budget, 1))
+        if key not in self._rankings:  # the play-outs are the same whoever is asked
+            self._rankings[key] = rank_moves(self._positions[step], chances, budget, seed=step)
+        return [
+            dataclasses.replace(move, probability=float(chances[move.action]))
+            for move in self._rankings[key]
+        ]
 
     def next_disagreement(
-        self, agent: Any, step: int, seat: int | None = None, *, back: bool = False
+        self,
+        agent: Any,
+        step: int,
+        seat: int | None = None,
+        *,
+        back: bool = False,
+        within: int | None = None,
     ) -> int | None:
         """The nearest later or earlier step at which `agent` prefers another move than was made.
 
-        With `seat`, only its decisions count.
+        With `seat`, only its decisions count. With `within`, it looks only that many steps away.
         """
         self._check_seat(seat)
         step = self._checked_step(step)
-        for each in reversed(range(step)) if back else range(step + 1, self.step):
+        steps = range(step)[::-1] if back else range(step + 1, self.step)
+        for each in steps if within is None else steps[: whole("within", within, 1)]:
             made = self._actions[each]
             if made is not None and seat in (None, self._game(each)["turn"]):
                 chances = self._opinion(agent, each)
