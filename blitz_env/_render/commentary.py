@@ -6,11 +6,12 @@ from rich.text import Text
 
 from .._engine.cards import RANKS
 from .._engine.state import DRAW, FIRST_DISCARD, KNOCK, TAKE, Game
-from .._spec.cards import RANK_NAMES
+from .._spec.cards import RANK_NAMES, action_name
 from .text import card_text, show
 
 _SUIT_WORDS = ("clubs", "diamonds", "hearts", "spades")
 _RANK_WORDS = {"J": "jack", "Q": "queen", "K": "king", "A": "ace"}
+_PAST = {"draw": "drew", "take": "took", "discard": "discarded"}
 
 
 def move_words(game: Game, action: int) -> str:
@@ -24,6 +25,18 @@ def move_words(game: Game, action: int) -> str:
     return f"{'took' if action == TAKE else 'discarded'} the {card}"
 
 
+def seen_move(game: Game, action: int, eye: int | None) -> tuple[int, str, int | None]:
+    """Who moves, the move's verb, and its card if `eye` sees one."""
+    card = None
+    if action == DRAW and eye in (None, game["turn"]):
+        card = int(game["stock"][game["stock_size"] - 1])
+    elif action == TAKE:
+        card = int(game["top"])
+    elif action >= FIRST_DISCARD:
+        card = action - FIRST_DISCARD
+    return int(game["turn"]), action_name(action).split()[0], card
+
+
 class Commentary:
     """A line for each turn, as `eye` saw it, kept until it is time to print."""
 
@@ -35,26 +48,24 @@ class Commentary:
 
     def add(self, game: Game, action: int) -> None:
         if game["reshuffled"] not in (0, self._reshuffled):
-            self._lines.append(Text("  The discards were shuffled into a new stock.", "dim"))
+            self.add_reshuffle()
         self._reshuffled = int(game["reshuffled"])
-        move = self._move(game, action)
-        if action >= FIRST_DISCARD and self._lines:
+        self.add_seen(*seen_move(game, action, self._eye))
+
+    def add_seen(self, seat: int, verb: str, card: int | None) -> None:
+        if verb == "knock":
+            move = Text("knocked", "bold yellow")
+        else:
+            move = Text.assemble(f"{_PAST[verb]} ", card_text(card))
+        if verb == "discard" and self._lines:
             self._lines[-1] += Text.assemble(" and ", move)
         else:
-            self._lines.append(Text.assemble(f"  {self._names[game['turn']]}  ", move))
+            self._lines.append(Text.assemble(f"  {self._names[seat]}  ", move))
+
+    def add_reshuffle(self) -> None:
+        self._lines.append(Text("  The discards were shuffled into a new stock.", "dim"))
 
     def flush(self) -> None:
         if self._lines:
             show(Text("\n").join(self._lines), end="\n\n")
         self._lines = []
-
-    def _move(self, game: Game, action: int) -> Text:
-        if action == KNOCK:
-            return Text("knocked", "bold yellow")
-        if action == TAKE:
-            return Text.assemble("took ", card_text(int(game["top"])))
-        if action == DRAW:
-            drawn = int(game["stock"][game["stock_size"] - 1])
-            seen = self._eye in (None, game["turn"])
-            return Text.assemble("drew ", card_text(drawn if seen else None))
-        return Text.assemble("discarded ", card_text(action - FIRST_DISCARD))

@@ -35,13 +35,13 @@ def card_text(card: int | None) -> Text:
 
 
 def scene_text(scene: Scene) -> Text:
-    blocks = [_table_text(table) for table in (*scene.showdowns, scene.playing) if table]
+    blocks = [table_text(table) for table in (*scene.showdowns, scene.playing) if table]
     if scene.verdict:
         blocks.append(Text(f"{scene.verdict}.", "bold green"))
     return Text("\n\n").join(blocks)
 
 
-def _table_text(table: RoundScene) -> Text:
+def table_text(table: RoundScene) -> Text:
     in_play = table.turn is not None
     title = f"Round {table.round}, lap {table.lap}" if in_play else f"Round {table.round}"
     lines = [Text.assemble((title, "bold"), " · ", (table.headline, "bold cyan"))]

@@ -9,9 +9,9 @@ from .._game.playback import Playback
 from .._game.rig import Rig
 from .._records.transcript import to_line
 from .._render import RENDER_METADATA
-from .._render.commentary import Commentary
-from .._render.scene import is_scored, scene_of, seat_names, sorted_hand
-from .._render.text import card_text, scene_text, show
+from .._render.commentary import Commentary, seen_move
+from .._render.scene import Player, RoundScene, is_scored, scene_of, seat_names, sorted_hand
+from .._render.text import card_text, show, table_text
 from .._spec.observations import Converted, as_masks, as_rows, convert, players_of, scratch_games
 from .._spec.options import Options, blank_games
 from .._spec.rounds import read_round

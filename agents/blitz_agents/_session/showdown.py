@@ -39,6 +39,17 @@ def explain(
     return said + [f"{who(seats)} {fate}." for fate, seats in fates.items()]
 
 
+def verdict(
+    winner: int | None, lives: Sequence[int], names: Sequence[str], you: int | None
+) -> list[str]:
+    """Sentences about how the match ended, for all or for you. There are none until then."""
+    said = [] if winner is None else [f"{names[winner]} won the match."]
+    if you is not None and not lives[you]:
+        place = sum(left > 0 for left in lives) + 1
+        said.append(f"You are out, in place {place} of {len(lives)}.")
+    return said
+
+
 def _fate(loss: int, lives: int, yours: bool) -> str:
     if not lives:
         debt = "had no token left to pay" if loss == 1 else "owed two tokens but had only one"

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from blitz_env import action_name, card_name
-from blitz_env.internal import GameSet, is_scored, read_round, scene_of, sorted_hand
-from blitz_env.internal.engine import DRAW, FIRST_DISCARD, TAKE, Game, Phase
+from blitz_env.internal import GameSet, is_scored, read_round, scene_of, seen_move, sorted_hand
+from blitz_env.internal.engine import FIRST_DISCARD, Phase
 
-from .showdown import explain
+from .showdown import explain, verdict
 
 
 def legal_moves(position: GameSet) -> list[int]:
@@ -38,6 +38,7 @@ def view_of(
     lives = game["seats"]["lives"][: rules.players].tolist()
     sees_hand = eye in (None, table.turn)
     won = game["phase"] == Phase.OVER and position.options.episode == "match"
+    winner = int(np.argmax(lives)) if won else None
     return {
         "step": step,
         "round": table.round,
@@ -67,7 +68,8 @@ def view_of(
         "made": actions[step] if step < len(actions) else None,
         "log": list(_round_so_far(positions, actions, step, eye)),
         "result": [] if scene.playing else explain(read_round(game, rules), lives, names, you),
-        "winner": int(np.argmax(lives)) if won else None,
+        "winner": winner,
+        "verdict": verdict(winner, lives, names, you),
     }
 
 
@@ -84,20 +86,13 @@ def _round_so_far(
             actions[each],
         )
         assert action is not None
+        seat, verb, card = seen_move(before, action, eye)
         yield {
-            "seat": int(before["turn"]),
-            "move": action_name(action).split()[0],
-            "card": _name(_card_moved(before, action, eye)),
+            "seat": seat,
+            "move": verb,
+            "card": _name(card),
             "reshuffled": bool(after["reshuffles"] > before["reshuffles"]),
         }
-
-
-def _card_moved(game: Game, action: int, eye: int | None) -> int | None:
-    if action == DRAW and eye in (None, game["turn"]):
-        return int(game["stock"][game["stock_size"] - 1])
-    if action == TAKE:
-        return int(game["top"])
-    return action - FIRST_DISCARD if action >= FIRST_DISCARD else None
 
 
 def _name(card: int | None) -> str | None:

@@ -7,12 +7,13 @@ from rich.text import Text
 
 from blitz_common import PathLike, UserError, checked_seed, derive_small_seed, printable
 from blitz_env import Rules, action_name
-from blitz_env.internal import Commentary, card_text, resolve_rules, scene_of, scene_text, show
-from blitz_env.internal.engine import DRAW, FIRST_DISCARD, HAND, KNOCK, TAKE, Game, Phase
+from blitz_env.internal import Commentary, card_text, resolve_rules, show
+from blitz_env.internal.engine import DRAW, FIRST_DISCARD, HAND, KNOCK, TAKE
 
 from .._advice.advise import BEST_PLAYER
 from .._session.session import YOU, Session
 from .keys import is_terminal, keyboard
+from .table import card_number, view_text
 
 _HINT, _QUIT = "h", "q"
 _MOVE_KEYS = {DRAW: "d", TAKE: "t", KNOCK: "k"}
@@ -52,36 +53,33 @@ def play(
 class _Terminal:
     def __init__(self, session: Session, keys: Iterator[str]) -> None:
         self._session, self._keys = session, keys
-        self._names = [player["name"] for player in session.view()["players"]]
-        self._commentary = Commentary(self._names, YOU)
-
-    @property
-    def _game(self) -> Game:
-        """The engine's record, which the text renderer reads with seat 0's eye."""
-        return self._session._game(self._session.step)
+        self._view = session.view()
+        self._commentary = Commentary([player["name"] for player in self._view["players"]], YOU)
 
     def play_match(self) -> None:
         session = self._session
         while session.waiting:
-            before = self._game
             if session.waiting == "deal":
                 self._show_table()
                 if is_terminal():
                     self._ask(Text("Press any key for the next round.", "dim"))
             if session.waiting == "you":
-                action = self._choose()
-                session.play(action)
-                self._commentary.add(before, action)
-            elif (made := session.advance()) is not None:
-                self._commentary.add(before, made)
+                session.play(self._choose())
+            else:
+                session.advance()
+            self._follow()
         self._show_table()
-        tokens = [player["tokens"] for player in session.view()["players"]]
-        if tokens[YOU] is None:
-            place = len(tokens) - tokens.count(None) + 1
-            show(Text(f"You are out, in place {place} of {len(tokens)}.", "bold red"))
+
+    def _follow(self) -> None:
+        self._view = self._session.view()
+        if self._view["log"]:  # which a new deal empties
+            last = self._view["log"][-1]
+            self._commentary.add_seen(last["seat"], last["move"], card_number(last["card"]))
+            if last["reshuffled"]:
+                self._commentary.add_reshuffle()
 
     def _choose(self) -> int:
-        if self._game["phase"] == Phase.CHOOSE:
+        if self._view["phase"] == "choose":
             self._show_table()
         else:
             self._commentary.flush()
@@ -95,7 +93,7 @@ class _Terminal:
 
     def _choices(self) -> dict[str, int]:
         """The legal actions, by their keys."""
-        actions = [move["action"] for move in self._session.view()["moves"]]
+        actions = [move["action"] for move in self._view["moves"]]
         card_keys = iter(_CARD_KEYS)
         return {_MOVE_KEYS.get(action) or next(card_keys): action for action in actions}
 
@@ -103,14 +101,14 @@ class _Terminal:
         labels = {key: self._label(action) for key, action in choices.items()}
         labels |= {_HINT: Text("hint"), _QUIT: Text("quit")}
         entries = [Text.assemble((key, "bold cyan"), " ", label) for key, label in labels.items()]
-        title = "Discard:  " if self._game["phase"] == Phase.DISCARD else "Your move:  "
+        title = "Discard:  " if self._view["phase"] == "discard" else "Your move:  "
         return Text.assemble((title, "bold"), Text("   ").join(entries), "  >")
 
     def _label(self, action: int) -> Text:
         if action >= FIRST_DISCARD:
             return card_text(action - FIRST_DISCARD)
         if action == TAKE:
-            return Text.assemble("take ", card_text(int(self._game["top"])))
+            return Text.assemble("take ", card_text(card_number(self._view["top"])))
         return Text(action_name(action))
 
     def _hint(self, choices: dict[str, int]) -> Text:
@@ -142,9 +140,7 @@ class _Terminal:
 
     def _show_table(self) -> None:
         self._commentary.flush()
-        show(
-            scene_text(scene_of(self._game, [], self._session.rules, YOU, self._names)), end="\n\n"
-        )
+        show(view_text(self._view, YOU), end="\n\n")
 
 
 def _welcome(seed: int) -> Text:

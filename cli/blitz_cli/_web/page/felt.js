@@ -33,19 +33,9 @@ function drawPiles({ stock, top }) {
   $("discards").setAttribute("aria-label", `Top discard: ${top ? cardWords(top) : "just taken"}`);
 }
 
-function verdict({ view, agents }) {
-  if (view.winner !== null) return `${view.players[view.winner].name} won the match!`;
-  const you = view.players[agents.indexOf(null)];
-  if (you?.tokens !== null || !you.loss) return null;
-  const place = view.players.filter(({ tokens }) => tokens !== null).length + 1;
-  return `You are out, in place ${place} of ${view.players.length}.`;
-}
-
-function drawResult(state) {
-  const { headline, result } = state.view;
-  const ending = verdict(state);
-  const lines = [ending ?? headline, ...result];
-  $("result").classList.toggle("final", ending !== null);
+function drawResult({ headline, result, verdict }) {
+  const lines = [...(verdict.length ? verdict : [headline]), ...result];
+  $("result").classList.toggle("final", verdict.length > 0);
   $("result").replaceChildren(...lines.map((line, n) => html(n ? "p" : "h2", {}, line)));
   return lines.join(" ");
 }
@@ -63,7 +53,7 @@ export function drawTable(state, { near = 0, prompt, discard = null }) {
   $("prompt").textContent = prompt ?? moveSentence(view);
   $("where").textContent = `Round ${view.round}`;
   $("notices").textContent = state.notices.join(" ");
-  const outcome = showdown ? drawResult(state) : (prompt ?? "");
+  const outcome = showdown ? drawResult(view) : (prompt ?? "");
   if (view.step !== drawn?.step) announce(`${moveSentence(view)} ${outcome}`);
   if (view.step === (drawn?.step ?? -1) + 1) animate(view, places);
   drawn = view;
