@@ -17,7 +17,8 @@ from blitz_agents import Session
 from blitz_env import UserError, action_name
 
 from .lobby import MAX_UPLOAD, Lobby, NoSuchTableError
-from .tables import Table, take_step
+from .notices import noting
+from .tables import Table, one_slice, take_step
 
 _LONGEST_TITLE, _MOST_DIGITS = 100, 9
 
@@ -92,22 +93,34 @@ def _move(call: _Call) -> Any:
 
 
 def _opinion(call: _Call) -> Any:
-    chances = call.session.probabilities(call.agent, call.number("step"))
+    with noting(call.table.notices):
+        chances = call.session.probabilities(call.agent, call.number("step"))
     moves = [
         {"action": action, "move": action_name(action), "probability": probability}
         for action, probability in chances.items()
     ]
-    return {"moves": moves}
+    return {"moves": moves, "notices": call.table.notices}
 
 
 def _advice(call: _Call) -> Any:
-    moves = call.session.advise(call.agent, call.number("step"))
-    return {"moves": [dataclasses.asdict(move) for move in moves]}
+    with noting(call.table.notices):
+        moves = call.session.advise(call.agent, call.number("step"))
+    return {"moves": [dataclasses.asdict(move) for move in moves], "notices": call.table.notices}
 
 
 def _disagreement(call: _Call) -> Any:
-    step, back = call.number("step") or 0, "back" in call.query
-    return {"step": call.session.next_disagreement(call.agent, step, call.seat, back=back)}
+    """Until it is `done`, the page asks again from `step`. Then that is the answer, or None."""
+    session, step, back = call.session, call.number("step") or 0, "back" in call.query
+    with noting(call.table.notices):
+        for _ in one_slice():
+            following = step - 1 if back else step + 1
+            call.table.reach(following)
+            found = session.next_disagreement(call.agent, step, call.seat, back=back, within=1)
+            if found is None and 0 <= following < session.step:
+                step = following
+            elif found is not None or back or not (call.table.kind == "watch" and session.waiting):
+                return {"step": found, "done": True}
+    return {"step": step, "done": False}
 
 
 def _record(call: _Call) -> Any:

@@ -1,11 +1,9 @@
 """The agents that the page may choose among, and the tables that are open."""
 
-import contextlib
 import dataclasses
 import secrets
 import tempfile
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +12,8 @@ import blitz_env
 from blitz_agents import Session
 from blitz_env import Rules, UserError
 
-from .tables import MatchTable, RecordTable, Table, take_step
+from .notices import noting
+from .tables import MatchTable, RecordTable, Table, WatchTable
 
 MAX_TABLES = 50
 MAX_UPLOAD = 5_000_000  # bytes
@@ -95,7 +94,8 @@ class Lobby:
         player = None if seats[0] is None else self.agent(seats[0])
         opponents = [self.agent(name) for name in seats[1:]]
         names = [*(["You"] if player is None else []), *_SEAT_NAMES][: rules.players]
-        with _notices() as notices:
+        notices: list[str] = []
+        with noting(notices):
             session = Session(
                 opponents if len(set(opponents)) > 1 else opponents[0],
                 player=player,
@@ -104,18 +104,18 @@ class Lobby:
                 seed=self._seed,
                 record=self._record,
             )
-        while player is not None and session.waiting:
-            take_step(session)
         if self._seed is not None:
             self._seed += 1
         seated = opponents if player is None else [player, *opponents]
         agents = dict.fromkeys(LEVELS.get(name, name) for name in seated)
         title = f"{rules.players} players: {', '.join(agents)}"
-        return self._add(MatchTable(session, title, seats, notices))
+        kind = MatchTable if player is None else WatchTable
+        return self._add(kind(session, title, seats, notices))
 
     def open_records(self, path: Path, title: str) -> str:
         self._check_room()
-        with _notices() as notices:
+        notices: list[str] = []
+        with noting(notices):
             matches = blitz_env.read_matches(path)
         notices = [notice.replace(str(path), title) for notice in notices]
         if not matches:
@@ -151,13 +151,3 @@ class Lobby:
         key = secrets.token_hex(8)
         self._tables[key] = table
         return key
-
-
-@contextlib.contextmanager
-def _notices() -> Iterator[list[str]]:
-    """Blitz's warnings, for the page to show. The list is filled when the block ends."""
-    notices: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        yield notices
-    notices += dict.fromkeys(str(each.message) for each in caught if each.category is UserWarning)

@@ -1,19 +1,23 @@
 """A table is one address in the page: a match in play, a watched one, or a file of records."""
 
 import dataclasses
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from blitz_agents import Session
 from blitz_env import Match, UserError
 
 MAX_STEPS = 50_000  # a table keeps every position of its match
+SLICE = 0.1  # seconds of a long job in one request, since all other tables wait for it
 
 
 class Table(ABC):
-    def __init__(self, kind: str, title: str, notices: Sequence[str] = ()) -> None:
-        self.kind, self.title, self.notices = kind, title, list(notices)
+    kind: str
+
+    def __init__(self, title: str, notices: Sequence[str]) -> None:
+        self.title, self.notices = title, list(notices)
 
     @abstractmethod
     def session(self, match: int = 1) -> Session:
@@ -29,9 +33,13 @@ class Table(ABC):
     def close(self) -> None:  # noqa: B027
         """Nothing is left to save, unless a match is in play."""
 
+    def reach(self, step: int) -> int:
+        """Have the move from `step` made, if it is for this table to do. Returns a step to show."""
+        return step
+
     def state(self, match: int = 1, step: int | None = None, seat: int | None = 0) -> Any:
         """All that the page needs to draw one step."""
-        session = self.session(match)
+        session, step = self.session(match), None if step is None else self.reach(step)
         return self.describe() | {
             "rules": dataclasses.asdict(session.rules),
             "agents": self.agents(match),
@@ -43,10 +51,12 @@ class Table(ABC):
 
 
 class MatchTable(Table):
+    kind = "play"
+
     def __init__(
         self, session: Session, title: str, agents: Sequence[str | None], notices: Sequence[str]
     ) -> None:
-        super().__init__("play" if agents[0] is None else "watch", title, notices)
+        super().__init__(title, notices)
         self._session, self._agents = session, list(agents)
 
     def session(self, match: int = 1) -> Session:
@@ -62,9 +72,24 @@ class MatchTable(Table):
         self._session.close()
 
 
+class WatchTable(MatchTable):
+    """Its agents play only as far as the page has asked."""
+
+    kind = "watch"
+
+    def reach(self, step: int) -> int:
+        for _ in one_slice():
+            if self._session.step > step or not self._session.waiting:
+                break
+            take_step(self._session)
+        return min(step, self._session.step)
+
+
 class RecordTable(Table):
+    kind = "record"
+
     def __init__(self, matches: Sequence[Match], title: str, notices: Sequence[str]) -> None:
-        super().__init__("record", title, notices)
+        super().__init__(title, notices)
         self._matches = matches
         self._open: dict[int, Session] = {}  # only the match last asked for
 
@@ -84,6 +109,14 @@ class RecordTable(Table):
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"matches": len(self._matches)}
+
+
+def one_slice() -> Iterator[None]:
+    """Yields once, and then again until a slice of time has passed."""
+    end = time.monotonic() + SLICE
+    yield
+    while time.monotonic() < end:
+        yield
 
 
 def check_length(steps: int) -> None:

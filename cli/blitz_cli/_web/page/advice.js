@@ -27,8 +27,13 @@ function row({ action, move, probability, win_chance, win_interval }, view) {
   );
 }
 
+export function drawNotices(notices) {
+  $("notices").textContent = notices.join(" ");
+}
+
 /** Each of `moves` has its `probability`, and may have its chance of winning. */
-export function drawAdvice(moves, view) {
+export function drawAdvice({ moves, notices }, view) {
+  drawNotices(notices);
   const weighed = "win_chance" in moves[0];
   const heads = ["Move", "Would play", ...(weighed ? ["Wins"] : [])];
   const most = Math.max(...moves.map((move) => move.probability));

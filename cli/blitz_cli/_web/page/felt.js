@@ -1,5 +1,6 @@
 // Draws one state of the table: the seats, the piles and the showdown.
 
+import { drawNotices } from "./advice.js";
 import { card, cardWords } from "./cards.js";
 import { $, announce, html } from "./dom.js";
 import { drawLog, moveSentence } from "./log.js";
@@ -52,7 +53,7 @@ export function drawTable(state, { near = 0, prompt, discard = null }) {
   $("result").hidden = !showdown;
   $("prompt").textContent = prompt ?? moveSentence(view);
   $("where").textContent = `Round ${view.round}`;
-  $("notices").textContent = state.notices.join(" ");
+  drawNotices(state.notices);
   const outcome = showdown ? drawResult(view) : (prompt ?? "");
   if (view.step !== drawn?.step) announce(`${moveSentence(view)} ${outcome}`);
   if (view.step === (drawn?.step ?? -1) + 1) animate(view, places);

@@ -34,7 +34,7 @@ async function openTable({ table, agent, ...place }) {
   const state = await request("GET", `tables/${id}`);
   fillWithAgents($("adviser"), agent ?? $("adviser").value);
   clearFelt();
-  if (state.waiting || (state.kind === "play" && !("step" in place))) {
+  if (state.kind === "play" && (state.waiting || !("step" in place))) {
     reveal("room");
     return new Play(id, state);
   }
@@ -93,10 +93,10 @@ document.addEventListener("change", ({ target }) => {
 
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
-  const movesInField = key.length > 1 && target.matches("input, select");
+  const forField = target.matches(key.length > 1 ? "input, select" : "[type=number], select");
   // Both at once is AltGr, which some keyboards need for [ and ].
   const shortcut = event.metaKey || event.ctrlKey !== event.altKey;
-  if (shortcut || movesInField || target.type === "number" || $("rules").open) return;
+  if (shortcut || forField || $("rules").open) return;
   const keys = { "?": help, ...(screen?.keys && { q: () => goTo({}), ...screen.keys }) };
   const task = keys[key.toLowerCase()];
   if (task) event.preventDefault();

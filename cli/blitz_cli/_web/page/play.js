@@ -1,6 +1,6 @@
 // Playing a match: your moves, and the opponents' one at a time.
 
-import { goTo } from "./address.js";
+import { goTo, noteAddress } from "./address.js";
 import { drawAdvice, drawNoAdvice } from "./advice.js";
 import { cardWords } from "./cards.js";
 import { $, enable } from "./dom.js";
@@ -42,9 +42,10 @@ export class Play {
       again: () => this.again(),
       review: () => goTo({ table: id, step: 0 }),
     };
-    this.changes = { adviser: () => this.hint(), pace: () => this.schedule() };
+    this.changes = { adviser: () => this.changeAdviser(), pace: () => this.schedule() };
     this.otherTabs = new BroadcastChannel(id);
     this.otherTabs.onmessage = () => enqueue(() => this.refresh());
+    this.noteAdviser();
     this.show(state);
   }
 
@@ -57,6 +58,7 @@ export class Play {
   show(state) {
     if (this.left) return;
     this.state = state;
+    this.hinted = false;
     const { view, waiting } = state;
     drawTable(state, {
       prompt: promptFor(state),
@@ -128,7 +130,19 @@ export class Play {
     const { waiting, view } = this.state;
     if (waiting !== "you") return;
     const query = { agent: $("adviser").value, step: view.step };
-    drawAdvice((await request("GET", `${this.path}/advice`, query)).moves, view);
+    drawAdvice(await request("GET", `${this.path}/advice`, query), view);
+    this.hinted = true;
+  }
+
+  noteAdviser() {
+    noteAddress({ table: this.id, agent: $("adviser").value });
+  }
+
+  async changeAdviser() {
+    this.noteAdviser();
+    if (!this.hinted) return;
+    drawNoAdvice(""); // if this agent fails, the last one's figures must not stand as its own
+    await this.hint();
   }
 
   async again() {

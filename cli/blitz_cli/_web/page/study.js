@@ -8,6 +8,7 @@ import { pace } from "./motion.js";
 import { enqueue, request, showProblem } from "./server.js";
 
 const SHOWDOWN_PACES = 4; // a showdown takes longer to read than a move
+const BEYOND_ANY_MATCH = 1_000_000; // steps
 
 export class Study {
   constructor(id, { match = 1, step = 0, seat = "all" }) {
@@ -21,12 +22,11 @@ export class Study {
       home: () => this.stepTo(0),
       end: () => this.stepTo(Infinity),
       "[": () => this.stepTo(this.state.round_starts.findLast((start) => start < this.step) ?? 0),
-      "]": () =>
-        this.stepTo(this.state.round_starts.find((start) => start > this.step) ?? Infinity),
+      "]": () => this.nextRound(this.step),
       p: () => this.toggle(),
       h: () => this.weigh(),
-      j: () => this.disagreement(false),
-      b: () => this.disagreement(true),
+      j: () => this.disagreement(this.step, false),
+      b: () => this.disagreement(this.step, true),
     };
     this.clicks = {
       back: this.keys.arrowleft,
@@ -45,10 +45,16 @@ export class Study {
       adviser: () => this.go({}),
     };
     for (const button of [$("stock"), $("discards")]) enable(button, false);
+    $("timeline").onpointerdown = () => this.run(false);
   }
 
   get step() {
     return this.state.view.step;
+  }
+
+  /** In a watched match, the latest step is the end only once nobody is left to move. */
+  get atEnd() {
+    return this.step === this.state.last_step && !this.state.waiting;
   }
 
   get query() {
@@ -63,33 +69,42 @@ export class Study {
   async go(change) {
     const place = { ...this.place, ...change };
     this.state = await request("GET", this.path, place);
-    this.place = place;
+    this.place = { ...place, step: this.step };
     if (this.left) return;
     this.show();
-    this.run(this.running && this.step < this.state.last_step);
+    this.run(this.running && !this.atEnd);
     await this.ask();
   }
 
   show() {
-    const { view, last_step, matches } = this.state;
+    const { view, last_step, waiting } = this.state;
+    const prompt = this.atEnd ? "The record stops here." : view.headline;
+    drawTable(this.state, { near: Number(this.place.seat) || 0, prompt });
+    this.showFields();
+    const slider = $("timeline");
+    if (!slider.matches(":active")) Object.assign(slider, { max: last_step, value: view.step });
+    $("step-count").textContent = `${view.step} / ${last_step}${waiting ? "+" : ""}`;
+    for (const id of ["back", "round-back"]) enable($(id), view.step > 0);
+    for (const id of ["forward", "round-forward"]) enable($(id), !this.atEnd);
+    enable($("weigh"), view.moves.length > 0);
+    Object.assign($("room").dataset, { controls: "transport", step: view.step });
+    // Browsers limit how often the address may change.
+    clearTimeout(this.noting);
+    this.noting = setTimeout(() => this.left || noteAddress({ table: this.id, ...this.query }), 50);
+  }
+
+  /** Only when the match changes, since somebody may be using these fields while it plays. */
+  showFields() {
+    const { view, matches } = this.state;
     const { seat, match } = this.place;
-    const prompt = view.step === last_step ? "The record stops here." : view.headline;
-    drawTable(this.state, { near: Number(seat) || 0, prompt });
+    if (match === this.shownMatch) return;
+    this.shownMatch = match;
     const eyes = view.players.map(({ name }, n) => html("option", { value: n }, `By ${name}`));
     $("eye").replaceChildren(html("option", { value: "all" }, "All cards"), ...eyes);
     $("eye").value = seat;
     $("match-field").hidden = matches === 1;
     $("match-count").textContent = matches;
     Object.assign($("match"), { max: matches, value: match });
-    Object.assign($("timeline"), { max: last_step, value: view.step });
-    $("step-count").textContent = `${view.step} / ${last_step}`;
-    for (const id of ["back", "round-back"]) enable($(id), view.step > 0);
-    for (const id of ["forward", "round-forward"]) enable($(id), view.step < last_step);
-    enable($("weigh"), view.moves.length > 0);
-    Object.assign($("room").dataset, { controls: "transport", step: view.step });
-    // Browsers limit how often the address may change.
-    clearTimeout(this.noting);
-    this.noting = setTimeout(() => this.left || noteAddress({ table: this.id, ...this.query }), 50);
   }
 
   /** Apart from the table, so that an agent which cannot play here does not stop the study. */
@@ -100,15 +115,35 @@ export class Study {
       return;
     }
     try {
-      drawAdvice((await request("GET", `${this.path}/opinion`, this.query)).moves, view);
+      drawAdvice(await request("GET", `${this.path}/opinion`, this.query), view);
     } catch (error) {
       drawNoAdvice(error.message);
     }
   }
 
-  async stepTo(step) {
+  stepTo(step) {
+    return this.seek(() => step);
+  }
+
+  nextRound(from) {
+    return this.seek(() => this.state.round_starts.find((start) => start > from) ?? Infinity);
+  }
+
+  /** `goal` gives a step, from the match so far. A watched match is played on to there. */
+  async seek(goal) {
     this.run(false);
-    await this.go({ step: Math.max(0, Math.min(step, this.state.last_step)) });
+    if (this.state.waiting && goal() > this.state.last_step) {
+      const step = Math.min(goal(), BEYOND_ANY_MATCH);
+      const { view: _, ...progress } = await request("GET", this.path, { step });
+      Object.assign(this.state, progress);
+    }
+    await this.go({ step: Math.max(0, Math.min(goal(), this.state.last_step)) });
+    if (this.step < goal() && !this.atEnd) this.carryOn(() => this.seek(goal));
+  }
+
+  /** The next part of a long job, unless the person does something else first. */
+  carryOn(task) {
+    this.timer = setTimeout(enqueue, 0, () => this.left || task());
   }
 
   run(running) {
@@ -123,7 +158,7 @@ export class Study {
 
   async toggle() {
     const start = !this.running;
-    if (start && this.step === this.state.last_step) await this.stepTo(0);
+    if (start && this.atEnd) await this.stepTo(0);
     this.run(start);
   }
 
@@ -131,13 +166,21 @@ export class Study {
     const { view } = this.state;
     if (!view.moves.length) return;
     this.run(false);
-    drawAdvice((await request("GET", `${this.path}/advice`, this.query)).moves, view);
+    drawAdvice(await request("GET", `${this.path}/advice`, this.query), view);
   }
 
-  async disagreement(back) {
-    const query = { ...this.query, back: back || undefined };
-    const { step } = await request("GET", `${this.path}/disagreement`, query);
-    if (step !== null) await this.stepTo(step);
-    else showProblem(`${query.agent} agrees with every ${back ? "earlier" : "later"} move.`);
+  async disagreement(from, back) {
+    this.run(false);
+    const query = { ...this.query, step: from, back: back || undefined };
+    const { step, done } = await request("GET", `${this.path}/disagreement`, query);
+    if (!done) {
+      drawNoAdvice(`Looking for a disagreement, at step ${step}…`);
+      this.carryOn(() => this.disagreement(step, back));
+      return;
+    }
+    await this.stepTo(step ?? this.step);
+    if (step === null) {
+      showProblem(`${query.agent} agrees with every ${back ? "earlier" : "later"} move.`);
+    }
   }
 }
