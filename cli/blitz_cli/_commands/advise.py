@@ -1,4 +1,5 @@
 import dataclasses
+import inspect
 import json
 import re
 from typing import Annotated
@@ -9,18 +10,11 @@ from rich.console import Console
 from blitz_agents import MoveAdvice, advise
 from blitz_env import Position, UserError
 
-from .._options import (
-    AGENT_HELP,
-    Game,
-    HouseRules,
-    Json,
-    Seed,
-    given,
-    make_rules,
-    parse_house_rules,
-)
+from .._options import AGENT_HELP, Game, HouseRules, Json, Seed, make_rules, parse_house_rules
 from .._output import new_table, plain, quiet_stdout
 
+_PARAMETERS = inspect.signature(advise).parameters
+_AGENT, _BUDGET = _PARAMETERS["agent"].default, _PARAMETERS["budget"].default
 _BY_SEAT, _OUT = "SEAT:CARDS", "out"
 
 
@@ -54,12 +48,10 @@ def command(
     buried: Annotated[str | None, typer.Option(help="Other discards under the top one.")] = None,
     game: Game = None,
     rule: HouseRules = None,
-    agent: Annotated[
-        str, typer.Option(help=f"Whose probabilities to show. {AGENT_HELP}")
-    ] = "champion",
+    agent: Annotated[str, typer.Option(help=f"Whose probabilities to show. {AGENT_HELP}")] = _AGENT,
     budget: Annotated[
-        int | None, typer.Option(help="How much to simulate. More narrows the intervals.")
-    ] = None,
+        int, typer.Option(help="How much to simulate. More narrows the intervals.")
+    ] = _BUDGET,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -81,7 +73,7 @@ def command(
     )
     rules = make_rules(position.players, game, rule)
     with quiet_stdout():
-        moves = advise(position, agent, rules=rules, seed=seed, **given(budget=budget))
+        moves = advise(position, agent, rules=rules, budget=budget, seed=seed)
     if as_json:
         print(json.dumps({"moves": [dataclasses.asdict(move) for move in moves]}))
     else:
