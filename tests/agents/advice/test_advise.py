@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from blitz_env import Position, Rules, UserError
 from tables import DRAW, KNOCK, TAKE, discard
 
 SMALL = 2_000_000
+SOLUTION = Path(__file__).parents[2] / "data" / "solution-v1.safetensors"  # of the tiny game
 # The knocker shows 24 and is safe in a tie, so our 18 needs one of 6 hearts among 45 cards.
 LAST_TURN = {"lap": 4, "knocker": 1, "known": {1: "KS 9S 5S"}}
 
@@ -28,8 +30,9 @@ def race(own, other):
 
 def test_it_agrees_with_the_champion_on_thirty(blitz):
     position = "--hand", "AH KH 9H", "--discard", "2C"
-    moves = json.loads(blitz("advise", *position, "--budget", SMALL, "--json").out)["moves"]
-    assert moves[0]["action"] == load("champion")(Position("AH KH 9H", "2C").observe())
+    moves = json.loads(blitz("advise", *position, "--budget", 1, "--json").out)["moves"]
+    likeliest = load("champion", deterministic=True)
+    assert moves[0]["action"] == likeliest(Position("AH KH 9H", "2C").observe())
     assert moves[0]["probability"] == max(move["probability"] for move in moves)
     assert {"action", "move", "lives_lost", "interval", "win_chance"} <= moves[0].keys()
 
@@ -58,6 +61,23 @@ def test_the_house_rules_count():
     with pytest.warns(UserWarning, match="not trained"):
         lenient = by_action(hopeless, rules=Rules(knocker_penalty=1), budget=1)
     assert 0.95 < lenient[KNOCK].lives_lost <= 1
+
+
+@pytest.mark.filterwarnings("ignore:The champion was not trained")
+def test_a_position_brings_its_own_pack():
+    # Against the knocker's 24, our 21 needs the 10H, which is one of the stock's two cards.
+    position = Position("AH KH 2C", "3D", pack="AH KH 10H 2C 3D 4D KS 9S 5S", **LAST_TURN)
+    assert by_action(position, budget=1)[DRAW].lives_lost == pytest.approx(0.5, abs=0.12)
+
+
+@pytest.mark.filterwarnings("ignore:The champion was not trained")
+def test_a_solution_is_asked_about_its_game(blitz):
+    position = Position("AC 7C 10D", "AH", pack=Rules.named("tiny").pack)
+    options = "--game", "tiny", "--hand", "AC 7C 10D", "--discard", "AH", "--agent", SOLUTION
+    moves = json.loads(blitz("advise", *options, "--budget", 1, "--json").out)["moves"]
+    seen = position.observe(Rules.named("tiny"))
+    (stated,) = load(SOLUTION).probabilities(seen["observation"][None], seen["action_mask"][None])
+    assert {move["action"]: move["probability"] for move in moves} == dict(enumerate(stated[:3]))
 
 
 def test_the_agent_gives_the_probabilities_and_nothing_else():

@@ -1,15 +1,18 @@
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from blitz_agents import Session, load
-from blitz_agents._advice.opinion import ASKINGS
+from blitz_agents import Search, Session, load
+from blitz_agents._advice.opinion import ASKINGS, SEARCHES
 from blitz_agents._session.showdown import explain
 from blitz_env import Round, Rules, UserError, load_dataset, read_matches
 from remembering import Auditor, Counter
 from tables import DRAW, KNOCK, TAKE
+
+DATA = Path(__file__).parents[2] / "data"
 
 pytestmark = pytest.mark.filterwarnings("ignore:The champion was not trained")
 
@@ -95,14 +98,54 @@ def test_nothing_else_tells_hidden_cards_while_you_play(tmp_path):
 
 
 def test_a_hint_depends_only_on_what_the_seat_sees():
-    session = at_your_turn(Session("threshold", seed=1))
-    before = session.advise(budget=1)
+    session, twin = (at_your_turn(Session("threshold", seed=1)) for _ in range(2))
     game = session._game(session.step)
     hand, top = int(game["seats"][1]["hand"]), game["stock_size"] - 1
     held = hand.bit_length() - 1
     game["seats"][1]["hand"] = hand ^ 1 << held ^ 1 << int(game["stock"][top])
     game["stock"][top] = held
-    assert session.advise(budget=1) == before
+    assert session.advise(budget=1) == twin.advise(budget=1)
+
+
+def test_another_adviser_reuses_the_play_outs(monkeypatch):
+    session = at_your_turn(Session("threshold", seed=1))
+    first = session.advise("greedy", budget=1)
+    monkeypatch.delattr("blitz_agents._session.session.rank_moves")
+    second = session.advise("random", budget=1)
+    assert [move.win_chance for move in first] == [move.win_chance for move in second]
+    assert [move.probability for move in second] == pytest.approx([1 / 3] * 3)
+
+
+def test_a_compact_policy_states_its_probabilities():
+    policy = load(DATA / "policy-v1.safetensors", deterministic=True)
+    assert policy.view == "compact-v0"
+    chances = at_your_turn(Session("threshold", seed=1)).probabilities(policy)
+    assert all(0 < chance < 1 for chance in chances.values())
+
+
+def test_search_is_asked_only_a_few_times():
+    class Counted(Search):
+        def act(self, observations, masks):
+            asked.append(len(masks))
+            return masks.argmax(1)
+
+    asked = []
+    assert at_your_turn(Session("threshold", seed=1)).probabilities(Counted())[DRAW] == 1
+    assert asked == [SEARCHES]
+
+
+@pytest.mark.parametrize("game", ["tiny", "small", "medium"])
+def test_a_small_game_is_played_hinted_and_read_back(game, tmp_path):
+    rules = Rules.named(game)
+    agent = DATA / "solution-v1.safetensors" if game == "tiny" else "search"
+    session = finished(Session(agent, rules=rules, seed=1))
+    opened = Session.from_match(read_matches(saved(session, tmp_path))[0])
+    views = [opened.view(n, None) for n in range(session.step + 1)]
+    assert set(re.findall(r"\b\w\w?[CDHS]\b", json.dumps(views))) <= set(rules.pack.split())
+    for view in [view for view in views if view["moves"]][:4]:
+        advice = opened.advise(agent, view["step"], budget=1)
+        assert {move.action for move in advice} == {move["action"] for move in view["moves"]}
+        assert sum(move.probability for move in advice) == pytest.approx(1)
 
 
 def test_a_refused_move_changes_nothing():
@@ -188,6 +231,9 @@ def test_disagreements_are_where_the_agent_plays_otherwise(tmp_path):
             found.insert(0, at)
         assert found == expected and len(found) > 2
         assert session.next_disagreement("threshold", found[0], seat) == found[1]
+        gap = found[1] - found[0]
+        assert session.next_disagreement("threshold", found[0], seat, within=gap) == found[1]
+        assert session.next_disagreement("threshold", found[-1], seat, within=1) is None
 
 
 @pytest.mark.parametrize(

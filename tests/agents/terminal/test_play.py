@@ -1,6 +1,7 @@
 import os
 import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ import blitz_env
 from blitz_env import load_dataset, read_matches
 
 DRAW, TAKE, KNOCK = range(3)
+SOLUTION = Path(__file__).parents[2] / "data" / "solution-v1.safetensors"  # of the tiny game
 PLAY = "play", "threshold", "--seed", "1", "--record", "match.jsonl"
 
 
@@ -23,6 +25,7 @@ def test_a_whole_match_is_played_and_recorded(blitz, tmp_path):
     assert (run.code, match.winner) == (0, 1)
     assert len(re.findall(r"^Round \d+ · ", run.out, re.MULTILINE)) == len(match.rounds)
     assert "threshold won the match." in run.out and "You are out, in place 2 of 2." in run.out
+    assert "You lost a token, and will play on your face" in run.out
     assert blitz(*PLAY, input="d1\n" * 200).out == run.out
 
 
@@ -72,10 +75,23 @@ def test_the_hint_is_the_champions_move(blitz, tmp_path):
     blitz(*PLAY, input=f"d{key}")
     data = load_dataset(tmp_path / "match.jsonl")
     own = data.seats == 0
-    advised = blitz_agents.load("champion", blitz_env.Rules()).act(
+    advised = blitz_agents.load("champion", deterministic=True).act(
         data.observations[own], data.masks[own]
     )
     assert data.actions[own][1] == advised[1]
+
+
+@pytest.mark.filterwarnings("ignore:The champion was not trained")
+def test_a_small_game_against_its_solution(blitz):
+    run = blitz("play", SOLUTION, "--game", "tiny", "--seed", 1, input="h" + "d1" * 99)
+    assert run.code == 0 and "Hint: " in run.out and "won the match." in run.out
+
+
+def test_a_reshuffle_is_told(blitz):
+    out = blitz(
+        "play", "random", "--rule", "pack=2C 3C 4D 5D 6H 7H 8S 9S", "--seed", 1, input="d1" * 4
+    ).out
+    assert re.search(r"discarded \[...\]\n  The discards were shuffled", out)
 
 
 def test_the_opponent_is_the_champion_by_default(blitz):

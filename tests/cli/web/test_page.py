@@ -6,15 +6,18 @@ import os
 import re
 import shutil
 import threading
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from serving import serving
 
-from blitz_agents import Session, load
+from blitz_agents import Session
+from blitz_cli._web import tables
 from blitz_cli._web.lobby import Lobby
 from blitz_env import Rules, action_name, read_matches
 
+DATA = Path(__file__).parents[2] / "data"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 FLAGS += ["--disable-gpu", "--disable-quic", "--no-first-run"]
@@ -138,6 +141,7 @@ def test_tapping_a_hint_a_reload_and_a_second_tab(visit):
     page.reload()
     your_call(page)
     assert hand(page, 0) == held and top in held
+    expect(page.locator("#adviser")).to_have_value("remembering:make")
 
     twin, stranger = page.context.new_page(), page.context.new_page()
     twin.goto(page.url)
@@ -148,6 +152,36 @@ def test_tapping_a_hint_a_reload_and_a_second_tab(visit):
     for tab in (page, twin):
         expect(tab.locator("#room")).to_have_attribute("data-step", "4")
     assert hand(page, 0) == hand(twin, 0) == held[:3] and hand(stranger, 0) == others != held
+
+
+def test_a_small_game_and_the_choice_of_an_adviser(visit):
+    solution = str(DATA / "solution-v1.safetensors")  # of the tiny game
+    page = visit(Lobby([solution], Rules.named("tiny"), seed=1))
+    start(page)
+    step = page.get_attribute("#room", "data-step")
+    page.focus("#adviser")
+    press(page, "t")
+    expect(page.locator("#adviser")).to_have_value("threshold")
+    assert page.get_attribute("#room", "data-step") == step and page.is_hidden("#advice table")
+    page.select_option("#adviser", solution)
+    page.click("#hint")
+    expect(page.locator("#advice tbody tr")).to_have_count(3)
+    expect(page.locator("#notices")).to_contain_text("The champion was not trained with")
+
+
+def test_playing_a_record_leaves_the_controls_in_use_alone(visit):
+    page = visit(Lobby())
+    page.set_input_files("#file", DATA / "matches-v1.jsonl")
+    page.click("#run")
+    choice = page.query_selector("#eye option")
+    page.locator("#match").select_text()
+    page.keyboard.type("2")
+    step = int(page.get_attribute("#room", "data-step"))
+    page.wait_for_function(f"() => document.getElementById('room').dataset.step > {step}")
+    assert page.input_value("#match") == "2" and choice.evaluate("option => option.isConnected")
+    page.hover("#timeline")
+    page.mouse.down()
+    expect(page.locator("#run")).to_have_text("Play")
 
 
 def test_stepping_through_a_record(visit, tmp_path):
@@ -213,9 +247,10 @@ def test_sixteen_seats_fit_and_everything_has_a_name(visit, size):
 
 
 @pytest.mark.filterwarnings("ignore:The champion was not trained")
-def test_watching_under_house_rules_with_an_oddly_named_agent(visit, tmp_path):
+def test_watching_under_house_rules_with_an_oddly_named_agent(visit, tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "SLICE", 0)  # so that End takes many requests
     policy = tmp_path / f"{MARKUP}.safetensors"
-    load("champion").policy_for(2).save(policy)
+    shutil.copy(DATA / "policy-v1.safetensors", policy)
     page = visit(Lobby([str(policy)], seed=1))
     page.click("text=House rules")
     page.fill("[name=tokens]", "0")

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from serving import Client, serving
@@ -11,7 +12,7 @@ import blitz_cli._web
 from blitz_cli._web import lobby, tables
 from blitz_cli._web.lobby import Lobby
 from blitz_cli._web.server import listen
-from blitz_env import read_matches
+from blitz_env import Rules, read_matches
 
 RECORDS = Path(__file__).parents[2] / "data" / "matches-v1.jsonl"
 KNOCK = 2
@@ -114,13 +115,50 @@ def test_an_upload_reads_as_people_save_it(client, encoding):
 
 def test_tables_and_their_length_are_limited(client, monkeypatch):
     monkeypatch.setattr(tables, "MAX_STEPS", 5)
-    watched = MATCH | {"seats": ["greedy", "greedy"]}
-    assert "at most 5 steps" in refusal(client.send("POST", "/api/tables", watched))
+    monkeypatch.setattr(tables, "SLICE", 60)
+    watched = client.open("greedy", "greedy")
+    assert "at most 5 steps" in refusal(client.send("GET", f"{watched}?step=9"))
+    client.send("DELETE", watched)
     assert "at most 5 steps" in refusal(client.send("POST", "/api/records", RECORDS.read_bytes()))
     opened = [client.open(None, "greedy") for _ in range(lobby.MAX_TABLES)]
     assert "At most 50 tables" in refusal(client.send("POST", "/api/tables", MATCH))
     client.send("DELETE", opened[0])
     assert client.get(client.open(None, "greedy"))["kind"] == "play"
+
+
+def test_a_watched_match_is_played_only_as_far_as_it_is_asked_for(client, monkeypatch):
+    monkeypatch.setattr(tables, "SLICE", 60)
+    table = client.open("greedy", "random")
+    assert client.get(table)["last_step"] == 0
+    state = client.get(f"{table}?step=3")
+    assert (state["view"]["step"], state["last_step"]) == (3, 4)
+    assert client.get(f"{table}/record")["record"]
+    monkeypatch.setattr(tables, "SLICE", 0)
+    assert client.get(f"{table}?step=9999")["view"]["step"] == 5
+
+
+@pytest.mark.parametrize(("agent", "agrees"), [("threshold", True), ("remembering:make", False)])
+def test_the_search_for_a_disagreement_goes_in_slices(client, monkeypatch, agent, agrees):
+    monkeypatch.setattr(tables, "SLICE", 0)
+    table = client.open("threshold", "threshold", tokens=0)
+    path, answer, requests = f"{table}/disagreement?agent={agent}&seat=all", {"step": 0}, 0
+    while not answer.get("done"):
+        answer, requests = client.get(f"{path}&step={answer['step']}"), requests + 1
+    assert (answer["step"] is None) == agrees
+    if agrees:
+        assert requests > 1 and client.get(table)["waiting"] is None
+    assert client.get(f"{path}&step=0&back=true") == {"step": None, "done": True}
+
+
+def test_a_solution_plays_and_advises_in_its_own_game_only():
+    solution, tiny = str(RECORDS.with_name("solution-v1.safetensors")), Rules.named("tiny")
+    with serving(Lobby([solution], tiny, seed=1)) as client:
+        table = client.open(solution, solution, **client.get("/api/lobby")["rules"])
+        step = client.get(f"{table}?step=20")["round_starts"][1]
+        answer = client.get(f"{table}/opinion?agent={quote(solution)}&step={step}")
+        assert sum(move["probability"] for move in answer["moves"]) == pytest.approx(1)
+        refused = client.send("POST", "/api/tables", MATCH | {"seats": [None, solution]})
+        assert "plays only with pack=" in refusal(refused)
 
 
 def make_broken(rules, seed):
@@ -138,6 +176,9 @@ def test_an_agent_that_fails_is_named_and_the_table_stays():
         failed = client.send("POST", f"{table}/moves", {"step": 1, "action": None})
         assert refusal(failed).startswith("500 EOFError: no more input")
         assert client.get(table)["waiting"] == "agent"
+        watched = client.open("test_server:make_broken", "random")
+        assert client.send("GET", f"{watched}?step=99")[0] == 500
+        assert client.get(watched)["last_step"] > 0
 
 
 @pytest.mark.parametrize(
