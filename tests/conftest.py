@@ -38,3 +38,11 @@ def blitz(capsys, monkeypatch, tmp_path):
         return Outcome(stopped.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def quick_hints(monkeypatch):
+    """The fewest play-outs, for tests that do not read a hint's chances."""
+    from blitz_agents import Session
+
+    monkeypatch.setitem(Session.advise.__kwdefaults__, "budget", 1)

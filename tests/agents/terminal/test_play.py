@@ -13,6 +13,8 @@ DRAW, TAKE, KNOCK = range(3)
 SOLUTION = Path(__file__).parents[2] / "data" / "solution-v1.safetensors"  # of the tiny game
 PLAY = "play", "threshold", "--seed", "1", "--record", "match.jsonl"
 
+pytestmark = pytest.mark.usefixtures("quick_hints")
+
 
 def own_actions(folder):
     data = load_dataset(folder / "match.jsonl")

@@ -26,6 +26,7 @@ PATIENCE_MS = 120_000  # the first test may have to wait for the compiler
 MARKUP = "<img src=x onerror=alert(1)>"
 YOUR_CALL = "#hint[aria-disabled=false]:visible, #deal:visible, #again:visible"
 
+pytestmark = pytest.mark.usefixtures("quick_hints")
 expect.set_options(timeout=PATIENCE_MS)
 
 
