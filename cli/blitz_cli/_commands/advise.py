@@ -1,4 +1,5 @@
 import dataclasses
+import inspect
 import json
 import re
 from typing import Annotated
@@ -12,7 +13,8 @@ from blitz_env import Position, UserError
 from .._options import AGENT_HELP, Game, HouseRules, Json, Seed, make_rules, parse_house_rules
 from .._output import new_table, plain, quiet_stdout
 
-_BUDGET = 20_000_000
+_PARAMETERS = inspect.signature(advise).parameters
+_AGENT, _BUDGET = _PARAMETERS["agent"].default, _PARAMETERS["budget"].default
 _BY_SEAT, _OUT = "SEAT:CARDS", "out"
 
 
@@ -46,9 +48,7 @@ def command(
     buried: Annotated[str | None, typer.Option(help="Other discards under the top one.")] = None,
     game: Game = None,
     rule: HouseRules = None,
-    agent: Annotated[
-        str, typer.Option(help=f"Whose probabilities to show. {AGENT_HELP}")
-    ] = "champion",
+    agent: Annotated[str, typer.Option(help=f"Whose probabilities to show. {AGENT_HELP}")] = _AGENT,
     budget: Annotated[
         int, typer.Option(help="How much to simulate. More narrows the intervals.")
     ] = _BUDGET,

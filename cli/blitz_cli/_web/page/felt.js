@@ -1,5 +1,6 @@
 // Draws one state of the table: the seats, the piles and the showdown.
 
+import { drawNotices } from "./advice.js";
 import { card, cardWords } from "./cards.js";
 import { $, announce, html } from "./dom.js";
 import { drawLog, moveSentence } from "./log.js";
@@ -33,19 +34,9 @@ function drawPiles({ stock, top }) {
   $("discards").setAttribute("aria-label", `Top discard: ${top ? cardWords(top) : "just taken"}`);
 }
 
-function verdict({ view, agents }) {
-  if (view.winner !== null) return `${view.players[view.winner].name} won the match!`;
-  const you = view.players[agents.indexOf(null)];
-  if (you?.tokens !== null || !you.loss) return null;
-  const place = view.players.filter(({ tokens }) => tokens !== null).length + 1;
-  return `You are out, in place ${place} of ${view.players.length}.`;
-}
-
-function drawResult(state) {
-  const { headline, result } = state.view;
-  const ending = verdict(state);
-  const lines = [ending ?? headline, ...result];
-  $("result").classList.toggle("final", ending !== null);
+function drawResult({ headline, result, verdict }) {
+  const lines = [...(verdict.length ? verdict : [headline]), ...result];
+  $("result").classList.toggle("final", verdict.length > 0);
   $("result").replaceChildren(...lines.map((line, n) => html(n ? "p" : "h2", {}, line)));
   return lines.join(" ");
 }
@@ -62,8 +53,8 @@ export function drawTable(state, { near = 0, prompt, discard = null }) {
   $("result").hidden = !showdown;
   $("prompt").textContent = prompt ?? moveSentence(view);
   $("where").textContent = `Round ${view.round}`;
-  $("notices").textContent = state.notices.join(" ");
-  const outcome = showdown ? drawResult(state) : (prompt ?? "");
+  drawNotices(state.notices);
+  const outcome = showdown ? drawResult(view) : (prompt ?? "");
   if (view.step !== drawn?.step) announce(`${moveSentence(view)} ${outcome}`);
   if (view.step === (drawn?.step ?? -1) + 1) animate(view, places);
   drawn = view;
