@@ -11,7 +11,8 @@ from .._engine.cards import DECK, HAND, NO_CARD
 from .._engine.state import ACTIONS, DRAW, TAKE, TURNS_KEPT
 from .._spec.observations import as_masks, as_rows
 from .._spec.views import CARDS, HISTORY
-from .openspiel import BlitzGame, BlitzState, Round, Turn
+from .openspiel import BlitzGame, BlitzState
+from .openspiel_round import CHANCE, Round, Turn
 
 _SEATS = 2
 _AT = HISTORY.layout(_SEATS)
@@ -96,7 +97,7 @@ class _Recalling(_Sampling):
         # The seat's own hand stands in for the other's, which its information state never shows.
         dealt = *memory[_DEALT].tolist() * _SEATS, int(memory[_FIRST])
         actions, cards = tuple(np.flatnonzero(legal).tolist()), seen[: CARDS.width(_SEATS)]
-        return Round(self._game.rules, dealt, turns, seat, actions, seen=cards)
+        return Round(self._game.engine, dealt, turns, player=seat, legal=actions, seen=cards)
 
 
 def _first_discard(seen: np.ndarray) -> int:
@@ -124,22 +125,24 @@ class _Tabulated(_Sampling):
             )
         super().__init__(policy, seed)
         self._weights: dict[bytes, np.ndarray] = defaultdict(lambda: np.zeros(ACTIONS))
-        self._visit(policy, game.new_initial_state(), (1.0,) * _SEATS, {})
+        self._visit(policy, game.new_initial_state().round, [1.0] * _SEATS, {})
         self._weights = dict(self._weights)
 
     def _visit(
-        self, policy: Any, state: BlitzState, reach: tuple[float, ...], asked: dict[str, np.ndarray]
+        self, policy: Any, so_far: Round, reach: list[float], asked: dict[str, np.ndarray]
     ) -> None:
-        seat = state.current_player()
-        if seat >= 0 and (name := state.information_state_string()) not in asked:
-            games = state.round.games
-            assert games
-            asked[name] = _chances(policy, state)
-            (seen,), _ = games.observe(games.rows, games.turns(), HISTORY)
-            self._weights[_key(seen)] += reach[seat] * asked[name]
-        for action in state.legal_actions():
-            after = [own * asked[name][action] if s == seat else own for s, own in enumerate(reach)]
-            self._visit(policy, state.child(action), tuple(after), asked)
+        seat = so_far.player
+        if seat < 0:
+            for card, _ in so_far.chances() if seat == CHANCE else ():
+                self._visit(policy, so_far.after(card), reach, asked)
+            return
+        if (name := so_far.in_words(range(seat, seat + 1))) not in asked:
+            asked[name] = _chances(policy, BlitzState(policy.game, so_far))
+            self._weights[_key(so_far.observation(seat, HISTORY))] += reach[seat] * asked[name]
+        for action in so_far.legal:
+            after = reach.copy()
+            after[seat] *= asked[name][action]
+            self._visit(policy, so_far.after(action), after, asked)
 
     def probabilities(self, observations: Any, masks: Any) -> np.ndarray:
         rows = as_rows(observations, HISTORY)

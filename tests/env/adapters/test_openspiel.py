@@ -1,4 +1,3 @@
-import functools
 import runpy
 import sys
 from pathlib import Path
@@ -13,7 +12,6 @@ from blitz_env.internal import VIEWS
 
 pyspiel = pytest.importorskip("pyspiel")
 openspiel = pytest.importorskip("blitz_env.openspiel")
-Round = pytest.importorskip("blitz_env._adapters.openspiel").Round
 policies = pytest.importorskip("open_spiel.python.policy")
 theirs = pytest.importorskip("open_spiel.python.algorithms.exploitability")
 
@@ -36,21 +34,13 @@ def test_rules_are_parameters():
     rules = Rules(players=3, pack="piquet", three_of_a_kind=30, knocker_safe_in_tie=False)
     assert pyspiel.load_game(str(openspiel.load_game(rules))).rules == rules
     assert pyspiel.load_game("python_blitz", {"game": "tiny"}).rules == Rules.named("tiny")
+    standard_endings = "python_blitz(game=tiny,max_laps=30,empty_stock=reshuffle)"
+    assert pyspiel.load_game(standard_endings).rules == Rules(pack=Rules.named("tiny").pack)
     with pytest.raises(blitz_env.IllegalActionError):
         openspiel.load_game(Rules.named("tiny")).new_initial_state().apply_action(0)
 
 
 def test_openspiel_agrees_on_the_examples_policy(monkeypatch, capsys):
-    # OpenSpiel walks the tree many times over, so each move is worked out only once.
-    after, known = Round.after, {}
-
-    def cached(self, action):
-        if (key := (self.dealt, self.turns, action)) not in known:
-            known[key] = after(self, action)
-        return known[key]
-
-    monkeypatch.setattr(Round, "after", cached)
-    monkeypatch.setattr(Round, "in_words", functools.cache(Round.in_words))
     monkeypatch.setattr(sys, "argv", ["example", "100"])
     names = runpy.run_path(str(EXAMPLE))
     policy, ours = names["solver"].average_policy(), names["result"].value
@@ -74,8 +64,8 @@ def test_an_agent_shows_its_policy_the_information_states_of_openspiel():
         while not state.is_terminal():
             action, seat = rng.choice(state.legal_actions()), state.current_player()
             if seat >= 0:
-                games = state.round.games
-                (row,), (mask,) = games.observe(games.rows, games.turns(), VIEWS["history"])
+                row = state.round.observation(seat, VIEWS["history"])
+                mask = np.array(state.legal_actions_mask(), bool)
                 action, memories[seat] = agent(
                     {"observation": row, "action_mask": mask}, memories[seat]
                 )
