@@ -15,7 +15,7 @@ from .._engine.screening import ALL_FINE, first_impossible, first_misfit
 from .._engine.state import ACTIONS, NO_ACTION
 from .._engine.suit_order import COMPACT_ACTIONS, list_card_actions
 from .options import Options, blank_games
-from .rules import Rules, pack_cards, resolve_rules
+from .rules import Rules, resolve_rules
 from .views import CARDS, COMPACT, View, view_of_width
 
 _STANDARD, _ONE_ROUND = Rules(), Options.of("round")
@@ -124,12 +124,36 @@ def convert(
     return _convert(rows, as_masks(masks, rows), view, rules)
 
 
+@functools.cache
+def _card_counter(width: int) -> np.ndarray:
+    """Weights under which an observation adds up to its pack's size, or below 0 between rounds."""
+    at, weights = CARDS.layout(players_of(width)), np.zeros(width, np.int64)
+    for name in ("discard_top", "buried", "stock_size"):
+        weights[at[name]] = 1
+    weights[at["in_play"]] = HAND
+    weights[at["phase"]] = 0, 1, -width  # a seat that is to discard has a fourth card
+    return weights
+
+
+def _warn_of_another_pack(row: np.ndarray, expected: int) -> None:
+    """An observation does not list the pack, but while a round is on it shows the pack's size."""
+    if (size := row @ _card_counter(len(row))) > 0 and size != expected:
+        warnings.warn(
+            f"An observation is from a game of {size} cards, not {expected}. Pass that game's "
+            "rules, which name its pack, to to_compact or to blitz_agents.load.",
+            stacklevel=4,
+        )
+
+
 def _convert(rows: np.ndarray, legal: np.ndarray, view: View, rules: Rules | None) -> Converted:
     if not view.from_cards:
         return Converted(rows, legal, np.broadcast_to(np.arange(ACTIONS), legal.shape), legal)
     features = np.empty((len(rows), view.width(players_of(rows.shape[1]))), view.dtype)
     card_actions = np.empty((len(rows), view.actions.count), np.int64)
-    view.from_cards(rows, scratch_games(rows, 1, rules), features, card_actions)
+    scratch = scratch_games(rows, 1, rules)
+    view.from_cards(rows, scratch, features, card_actions)
+    if len(rows):  # the games of a batch share their pack
+        _warn_of_another_pack(rows[0], scratch["rules"]["pack"].item().bit_count())
     allowed = np.take_along_axis(legal, card_actions, 1) & (card_actions != NO_ACTION)
     return Converted(features, allowed, card_actions, legal)
 
@@ -139,20 +163,6 @@ def _batched(observations: ArrayLike, *others: ArrayLike) -> tuple[Any, ...]:
     single = np.ndim(observations) == 1
     arrays = [np.asarray(a)[None] if single else np.asarray(a) for a in (observations, *others)]
     return *arrays, 0 if single else slice(None)
-
-
-def _warn_of_another_pack(rows: np.ndarray, rules: Rules) -> None:
-    """An observation does not list the pack, but while a round is on it shows the pack's size."""
-    fields = {name: rows[:, at] for name, at in CARDS.layout(players_of(rows.shape[1])).items()}
-    choosing, discarding, _ = fields["phase"].T
-    piles = sum(fields[name].sum(1) for name in ("discard_top", "buried", "stock_size"))
-    sizes = (piles + HAND * fields["in_play"].sum(1) + discarding)[choosing + discarding > 0]
-    if len(others := sizes[sizes != len(pack_cards(rules.pack))]):
-        warnings.warn(
-            f"An observation is from a game of {others[0]} cards, not "
-            f"{len(pack_cards(rules.pack))}. Pass that game's rules, which name its pack.",
-            stacklevel=3,
-        )
 
 
 def to_compact(
@@ -165,7 +175,6 @@ def to_compact(
     rows, legal, unbatch = _batched(observations, masks)
     rows, rules = _as_bytes(rows, CARDS)[0], resolve_rules(rules)
     compact = _convert(rows, _as_bools(legal, len(rows)), COMPACT, rules)
-    _warn_of_another_pack(rows, rules)
     return compact.observations[unbatch], compact.masks[unbatch]
 
 

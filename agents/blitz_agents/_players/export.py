@@ -95,6 +95,7 @@ def export(
             try:
                 example = tuple(each[:_TRACED_ROWS] for each in call.tensors(*positions[0], state))
                 agent = onnx_agent(exporter(call, example), seed, metadata)
+                agent.rules = rules
                 _check_moves(agent, call, positions, state)
             except (InputError, RuntimeError) as error:
                 failure = error

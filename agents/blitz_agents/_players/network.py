@@ -26,7 +26,8 @@ class Network(Agent):
     """An agent that feeds one view to a network of `width` inputs."""
 
     suffix = ONNX_SUFFIX  # of the file that `save` writes
-    rules = Rules()  # the compact view is worked out with their pack
+    rules = Rules()  # those it was made for, where they are known
+    _given: Rules | None = None  # those it was loaded for, if their pack is another
 
     def __init__(self, view: View, width: int) -> None:
         self._view, self._width = view, width
@@ -50,14 +51,15 @@ class Network(Agent):
         self._rng = np.random.default_rng(derive_seed(seed, "policy"))
 
     def _for_rules(self, rules: Rules) -> Self:
-        if rules.pack == self.rules.pack:
+        """The compact view is worked out with the pack."""
+        if rules.pack == (self._given or self.rules).pack:
             return self
         twin = copy.copy(self)
-        twin.rules = rules
+        twin._given = rules
         return twin
 
     def _inputs(self, observations: ArrayLike, masks: ArrayLike) -> Converted:
-        seen = convert(observations, masks, self._view, self.rules)
+        seen = convert(observations, masks, self._view, self._given or self.rules)
         if seen.observations.shape[1] != self._width:
             self._check_table(players_of(seen.observations.shape[1]))
         return seen

@@ -68,6 +68,18 @@ def test_a_module_becomes_a_file_that_makes_its_moves(view, shape, tmp_path):
         assert np.array_equal(best(module.eval()(seen), masks), actions)
 
 
+def test_an_export_counts_the_cards_of_its_own_pack():
+    rules, module = blitz_env.Rules.named("small"), odd_network().eval()
+    cards, compact = (
+        blitz_env.BatchEnv(64, rules=rules, seed=0, view=view).reset()
+        for view in ("cards", "compact")
+    )
+    scores = module(torch.from_numpy(compact.observation))[:, :3]
+    agent = blitz_agents.from_torch(module, rules=rules)
+    chances = agent.probabilities(cards.observation, cards.action_mask)[:, :3]
+    assert chances == pytest.approx(scores.softmax(1).detach().numpy(), abs=1e-5)
+
+
 def test_a_module_with_memory(tmp_path):
     module, start = Remembering(), np.full(5, 0.5)
     blitz_agents.from_torch(module, tmp_path / "mine.onnx", initial_state=start)

@@ -81,6 +81,13 @@ def test_networks_see_what_the_compact_environment_shows(rules):
         step, twin = cards.step(actions), compact.step(best)
 
 
+def test_a_network_keeps_its_own_rules_and_warns_of_another_pack():
+    policy = blitz_agents.Policy([(np.zeros((7, 192)), np.zeros(7))])
+    assert blitz_agents.load(policy, SMALL).rules == Rules()
+    with pytest.warns(match="game of 9 cards, not 52"):
+        policy(Position("10D AD 9H", "9S").observe(SMALL))
+
+
 @each_table
 def test_sampled_games_hold_the_pack_and_nothing_else(rules):
     at = blitz_env.state_layout(rules)

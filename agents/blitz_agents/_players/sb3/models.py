@@ -90,6 +90,7 @@ class CalledModel(Network):
         super().__init__(model.view_and_table[0], model.network.observation_space.shape[0])
         self._model, self.deterministic = copy.deepcopy(model), deterministic
         self._model.network.cpu()
+        self.rules = model.rules or self.rules
         self.reseed(seed)
 
     def act(self, observations: ArrayLike, masks: ArrayLike) -> Any:
