@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from blitz_common import InputError, reworded
+from blitz_common import InputError, check_takes, reworded
 from blitz_env.internal import GameSet, find_view
 from blitz_env.internal.engine import ACTIONS, SLOTS
 
@@ -38,6 +38,9 @@ class Questioner:
         self.samples = not deterministic if self._trusted else has_probabilities
         if self.samples and not has_probabilities:
             raise self._no_probabilities("samples its moves")
+        if self.samples:
+            asked = self._player.probabilities
+            check_takes(f"{agent.name}.probabilities", asked, "observations", "masks")
 
     def _no_probabilities(self, evidence: str) -> InputError:
         return InputError(

@@ -11,7 +11,7 @@ import numpy as np
 import safetensors
 from numpy.typing import ArrayLike
 
-from blitz_common import InputError, PathLike, check_replaceable, derive_seed, user_path
+from blitz_common import InputError, PathLike, derive_seed
 from blitz_common.tensors import read_tensors, write_tensors
 from blitz_env import Rules
 from blitz_env.internal import CARDS, HISTORY, as_masks, as_rows, scratch_games
@@ -89,8 +89,8 @@ class Strategy(Agent):
         for name in _SHAPE_THE_TREE:
             if (own := getattr(self.rules, name)) != getattr(rules, name):
                 raise InputError(
-                    f"{self.name} plays only with {name}={own!r}, not {getattr(rules, name)!r}. "
-                    "Give the rules of its own game."
+                    f"{self.name} plays only with {name}={own!r}. Give the rules of its own "
+                    "game, as --game or Rules.named does."
                 )
         return self
 
@@ -165,9 +165,8 @@ class Solution(Strategy):
         self.iterations, self.information_states = iterations, len(table.hands)
         self.name = "solution"
 
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Write a file that `load` opens."""
-        self.check_save(path, overwrite=overwrite)
+    def save(self, path: PathLike) -> None:
+        """Write a file that `load` opens, replacing any file at `path`."""
         write_tensors(
             path,
             self._table._asdict(),
@@ -176,13 +175,6 @@ class Solution(Strategy):
             rules=json.dumps(dataclasses.asdict(self.rules)),
             figures=json.dumps({name: getattr(self, name) for name in _FIGURES}),
         )
-
-    @staticmethod
-    def check_save(path: PathLike, *, overwrite: bool = False) -> None:
-        """Raise now what `save` would, before a long solve is made for it."""
-        if user_path(path).is_dir():
-            raise InputError(f"{path} is a folder, and a solution is a file")
-        check_replaceable(path, overwrite)
 
 
 def is_solution(path: Path) -> bool:

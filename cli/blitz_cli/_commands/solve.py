@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import blitz_agents
-from blitz_common import printable
+from blitz_common import check_replaceable, printable, user_path
 from blitz_env import UserError
 
 from .._options import Game, HouseRules, Json, Threads, make_rules
@@ -28,12 +28,14 @@ def command(
     if game is None and not rule:
         raise UserError("Name the game to solve: --game tiny, small or medium")
     rules = make_rules(2, game, rule)
+    if out and user_path(out).is_dir():
+        raise UserError(f"{out} is a folder, and a solution is a file")
     if out:
-        blitz_agents.Solution.check_save(out, overwrite=force)
+        check_replaceable(out, force)
     with share_bar("Solving") as show:
         solution = blitz_agents.solve(rules, target=target, workers=workers, progress=show)
     if out:
-        solution.save(out, overwrite=force)
+        solution.save(out)
     if as_json:
         names = "game_value", "exploitability", "iterations", "information_states"
         figures = {name: getattr(solution, name) for name in names}

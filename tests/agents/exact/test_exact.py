@@ -121,6 +121,10 @@ class Scaled(Sampler):
         return self.scale * masks / masks.sum(1, keepdims=True)
 
 
+class NeedsNoMasks(Sampler):
+    def probabilities(self, observations): ...
+
+
 class Remembers(Sampler):
     def initial_state(self):
         return np.zeros(1)
@@ -155,6 +159,7 @@ def test_a_network_is_scored_as_it_plays():
         (Sampler(fresh=True), TINY, "two different moves"),
         (Scaled(2), TINY, "add up to 1"),
         (Scaled(np.nan), TINY, "add up to 1"),
+        (NeedsNoMasks(), TINY, r"probabilities must take .observations, masks."),
         (Remembers(), TINY, "has memory"),
         ("random", Rules(max_laps=1), r"52 cards and max_laps=1 has up to 2,\d{3},\d{3},\d{3} inf"),
         ("random", Rules(max_laps=120), "far more than 1e.18 information states"),
@@ -173,8 +178,6 @@ def test_a_solution_is_as_good_as_it_says(rules, target, tmp_path):
     again = exploitability(tmp_path / "solution.safetensors", rules)
     assert again.value == pytest.approx(solution.exploitability, abs=1e-12) and again.value < target
     assert blitz_agents.evaluate(solution, "random", rules=rules, matches=200).win_rate > 0.6
-    with pytest.raises(UserError, match="already exists"):
-        solution.save(tmp_path / "solution.safetensors")
     with pytest.raises(UserError, match="plays only with pack="):
         blitz_agents.evaluate(solution)
 

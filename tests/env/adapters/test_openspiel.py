@@ -1,3 +1,4 @@
+import pickle
 import runpy
 import sys
 from pathlib import Path
@@ -34,6 +35,7 @@ def test_rules_are_parameters():
     rules = Rules(players=3, pack="piquet", three_of_a_kind=30, knocker_safe_in_tie=False)
     assert pyspiel.load_game(str(openspiel.load_game(rules))).rules == rules
     assert pyspiel.load_game("python_blitz", {"game": "tiny"}).rules == Rules.named("tiny")
+    assert pickle.loads(pickle.dumps(openspiel.load_game(rules))).rules == rules
     standard_endings = "python_blitz(game=tiny,max_laps=30,empty_stock=reshuffle)"
     assert pyspiel.load_game(standard_endings).rules == Rules(pack=Rules.named("tiny").pack)
     with pytest.raises(blitz_env.IllegalActionError):
