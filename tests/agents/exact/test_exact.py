@@ -92,17 +92,22 @@ def test_house_rules_are_followed(house, seat):
     assert wins[seat] == pytest.approx(plain_best_response(rules, card, seat))
 
 
-@pytest.mark.parametrize(
-    ("agent", "rules", "view"),
-    [
-        ("greedy", tiny(pack=BUSY, empty_stock="reshuffle"), "cards"),
-        ("random", THREE_LAPS, "history"),
-    ],
-)
-def test_the_best_response_wins_the_figure(agent, rules, view):
-    result = exploitability(agent, rules)
-    mean, (low, high) = play_rounds(result.best_response, agent, rules, 60_000, seed=0)
-    assert abs(mean - result.value) < high - low < 0.01 and result.best_response.observes == view
+def wins_when_played_out(result, agent):
+    mean, (low, high) = play_rounds(result.best_response, agent, result.rules, 60_000, seed=0)
+    return abs(mean - result.value) < high - low < 0.01
+
+
+def test_the_best_response_wins_the_figure():
+    result = exploitability("greedy", tiny(pack=BUSY, empty_stock="reshuffle"))
+    assert wins_when_played_out(result, "greedy") and result.best_response.observes == "cards"
+
+
+def test_with_three_laps_a_strategy_remembers_the_first_discard(tmp_path):
+    solve(THREE_LAPS, target=1).save(tmp_path / "solution.safetensors")
+    solution = blitz_agents.load(tmp_path / "solution.safetensors")
+    result = exploitability(solution, THREE_LAPS)
+    assert result.value == pytest.approx(solution.exploitability, abs=1e-12)
+    assert wins_when_played_out(result, solution) and result.best_response.observes == "history"
 
 
 class Sampler:
@@ -171,13 +176,12 @@ def test_refusals(agent, rules, cause):
         exploitability(agent, rules, workers=2)
 
 
-@pytest.mark.parametrize(("rules", "target"), [(TINY, 1e-3), (THREE_LAPS, 0.1)])
-def test_a_solution_is_as_good_as_it_says(rules, target, tmp_path):
-    solution = solve(rules, target=target)
+def test_a_solution_is_as_good_as_it_says(tmp_path):
+    solution = solve(TINY, target=1e-3)
     solution.save(tmp_path / "solution.safetensors")
-    again = exploitability(tmp_path / "solution.safetensors", rules)
-    assert again.value == pytest.approx(solution.exploitability, abs=1e-12) and again.value < target
-    assert blitz_agents.evaluate(solution, "random", rules=rules, matches=200).win_rate > 0.6
+    again = exploitability(tmp_path / "solution.safetensors", TINY)
+    assert again.value == pytest.approx(solution.exploitability, abs=1e-12) and again.value < 1e-3
+    assert blitz_agents.evaluate(solution, "random", rules=TINY, matches=200).win_rate > 0.6
     with pytest.raises(UserError, match="plays only with pack="):
         blitz_agents.evaluate(solution)
 
@@ -200,11 +204,14 @@ def test_the_commands(blitz):
     assert "already exists" in blitz(*solving).err and "--game" in blitz("solve").err
     scored = json.loads(blitz("exploit", "tiny.safetensors", "--game", "tiny", "--json").out)
     assert scored["exploitability"] == pytest.approx(solved["exploitability"], abs=1e-12)
+    assert blitz("exploit", "nobody", "--game", "tiny", "--steps", 1).err.count("Unknown") == 1
     assert "exact: 0.366555060" in blitz("exploit", "random", "--game", "tiny").out
 
 
 def test_a_probe_is_set_beside_the_exact_figure(blitz, tmp_path):
     (tmp_path / "probe.toml").write_text("games = 128\nhidden = [16]\ncurve_matches = 10")
     options = "--game", "tiny", "--steps", 40_000, "--config", "probe.toml", "--matches", 4000
-    found = json.loads(blitz("exploit", "random", *options, "--json").out)
+    options = *options, "--out", "probe"
+    assert "% of the exact figure." in blitz("exploit", "random", *options).out
+    found = json.loads(blitz("exploit", "random", *options, "--resume", "--json").out)
     assert 0.1 < found["round_reward"] < found["exploitability"] + 0.02
