@@ -43,7 +43,7 @@ class Tabulation(NamedTuple):
 
     @classmethod
     def of(cls, cards: np.ndarray, parts: Sequence[States], weights: np.ndarray) -> "Tabulation":
-        """By the cards view if that tells all decisions apart, as it does for up to two laps."""
+        """By the cards view if that tells all decisions apart, as in the named games."""
         keys, counts, hands = map(np.concatenate, zip(*parts, strict=True))
         by_history = len(np.unique(keys[:, 0])) < len(keys)
         return cls(cards, keys[:, int(by_history)], counts, hands, weights, np.array(by_history))

@@ -21,7 +21,6 @@ from blitz_env import Rules, UserError
 
 TINY = Rules.named("tiny")
 STORED = Path(__file__).parents[2] / "data" / "solution-v1.safetensors"
-THREE_LAPS = dataclasses.replace(TINY, max_laps=3, first_lap_knock=False)
 TINY_VALUE = 0.269642857
 
 
@@ -102,10 +101,12 @@ def test_the_best_response_wins_the_figure():
     assert wins_when_played_out(result, "greedy") and result.best_response.observes == "cards"
 
 
-def test_with_three_laps_a_strategy_remembers_the_first_discard(tmp_path):
-    solve(THREE_LAPS, target=1).save(tmp_path / "solution.safetensors")
+def test_where_the_cards_view_is_not_enough_a_strategy_remembers(tmp_path, monkeypatch):
+    monkeypatch.setattr("blitz_agents._exact.solve._FIRST_CHECK", 2)
+    rules = Rules(pack="10S JS QS KS AS 10H JH AH", max_laps=2, first_lap_knock=False)
+    solve(rules, target=1).save(tmp_path / "solution.safetensors")
     solution = blitz_agents.load(tmp_path / "solution.safetensors")
-    result = exploitability(solution, THREE_LAPS)
+    result = exploitability(solution, rules)
     assert result.value == pytest.approx(solution.exploitability, abs=1e-12)
     assert wins_when_played_out(result, solution) and result.best_response.observes == "history"
 

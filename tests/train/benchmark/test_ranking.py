@@ -1,5 +1,6 @@
 """What a benchmark ranks by, adding to one, and what must not spoil its results."""
 
+import contextlib
 import csv
 import json
 import shutil
@@ -9,6 +10,7 @@ import pytest
 
 import blitz_agents
 import blitz_train
+from blitz_common.jobs.job import Outcome, Runner
 from blitz_env import Rules, UserError
 from blitz_train._benchmark.suite import read_suite
 
@@ -28,16 +30,33 @@ KNOCK = {"algo": "guessing:guess", "label": "knock", "options": {"biases": [0, 0
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph", "ignore:The champion was not trained")
 
 
+class InThisProcess(Runner):
+    """Spares each benchmark a worker's start. test_benchmark.py runs real ones."""
+
+    shares_disk = True
+
+    def _start(self, job):
+        return job
+
+    def _next_to_end(self):
+        (job,) = self._running
+        return job, Outcome(job.call())
+
+    def close(self): ...
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, tmp_path_factory, monkeypatch):
     (tmp_path_factory.getbasetemp() / "guessing.py").write_text(ALGORITHMS)
     monkeypatch.syspath_prepend(tmp_path_factory.getbasetemp())
     monkeypatch.chdir(tmp_path)
+    runner = contextlib.closing(InThisProcess(1))
+    monkeypatch.setattr("blitz_train._benchmark.open_runner", lambda ray, workers: runner)
 
 
 def test_a_small_game_is_ranked_by_exact_exploitability():
     suite = QUICK | {"game": "tiny", "algorithms": [GUESS, KNOCK], "against": ["random"]}
-    result = blitz_train.benchmark(suite, out="out", workers=1)
+    result = blitz_train.benchmark(suite, out="out")
     runs = json.loads(Path("out/results.json").read_text())["runs"]
     exact = {
         run["algorithm"]: blitz_agents.exploitability(f"out/{run['folder']}", Rules.named("tiny"))
@@ -55,14 +74,15 @@ def test_a_small_game_is_ranked_by_exact_exploitability():
     assert Path("out/summary.csv").read_bytes().startswith(b"\xef\xbb\xbfalgorithm")
 
 
-def test_additions_run_alone_and_cross_play_ranks():
+def test_additions_run_alone_and_cross_play_ranks(monkeypatch):
+    monkeypatch.setattr("blitz_train._benchmark.report.figures_for", lambda *results: {})
     trained = KNOCK | {"options": KNOCK["options"] | {"opponents": ["Greedy-v0"]}}
     first = QUICK | {"against": ["greedy", "random"], "algorithms": [trained]}
-    blitz_train.benchmark(first, out="out", workers=1)
+    blitz_train.benchmark(first, out="out")
     kept, said = Path("out/runs/01-own-2p-seed0/result.json"), []
     written = kept.stat().st_mtime_ns
     more = first | {"algorithms": [GUESS, trained], "seeds": [1, 0]}
-    result = blitz_train.benchmark(more, out="out", workers=1, progress=said.append)
+    result = blitz_train.benchmark(more, out="out", progress=said.append)
     assert said[0] == "4 runs in out, of which 1 are finished"
     assert kept.stat().st_mtime_ns == written
 
