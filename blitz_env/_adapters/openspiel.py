@@ -19,7 +19,7 @@ NAME = "python_blitz"
 _STANDARD = "standard"
 # OpenSpiel has no None, and fills in every parameter that is left out. These say "as in `game`".
 _UNSET = {"three_of_a_kind": 0.0, "pack": "default", "max_laps": 0, "empty_stock": "default"}
-_DEFAULTS = {"game": _STANDARD} | dataclasses.asdict(Rules()) | _UNSET
+_DEFAULTS: dict[str, Any] = {"game": _STANDARD} | dataclasses.asdict(Rules()) | _UNSET
 
 
 def _parameters(rules: Rules) -> dict[str, Any]:

@@ -34,13 +34,12 @@ class Questioner:
             )
         deterministic = getattr(self._player, "deterministic", None)
         self._trusted = deterministic is not None
-        has_probabilities = hasattr(self._player, "probabilities")
-        self.samples = not deterministic if self._trusted else has_probabilities
-        if self.samples and not has_probabilities:
-            raise self._no_probabilities("samples its moves")
+        probabilities = getattr(self._player, "probabilities", None)
+        self.samples = not deterministic if self._trusted else probabilities is not None
         if self.samples:
-            asked = self._player.probabilities
-            check_takes(f"{agent.name}.probabilities", asked, "observations", "masks")
+            if probabilities is None:
+                raise self._no_probabilities("samples its moves")
+            check_takes(f"{agent.name}.probabilities", probabilities, "observations", "masks")
 
     def _no_probabilities(self, evidence: str) -> InputError:
         return InputError(

@@ -13,7 +13,7 @@ from .cross_play import Cell, play_cross
 from .references import score_references
 from .store import Store
 from .suite import Suite, Trial, find_suite, read_suite
-from .summary import Row, is_exact, summarise
+from .summary import Row, summarise
 from .tables import caption, exact_table, footnotes, wins_table
 from .trial import trial_job
 
@@ -31,15 +31,19 @@ class BenchmarkResult:
     ranking: list[Row] = field(default_factory=list)  # on the full game: by cross-play
     measure: str = "win_rate"  # or on a small game, "exploitability"
 
+    @property
+    def _exact(self) -> bool:
+        return self.measure == "exploitability"
+
     def score_table(self) -> list[list[str]]:
         """The scores as text: a row of headings, then one for each algorithm and table size."""
-        if is_exact(vars(self)):
+        if self._exact:
             return exact_table(self.summary, self.references)
         return wins_table(self.summary, self.ranking)
 
     def notes(self) -> list[str]:
         """What the table's numbers and marks mean."""
-        return [caption(is_exact(vars(self))), *footnotes(self.summary + self.ranking)]
+        return [caption(self._exact), *footnotes(self.summary + self.ranking)]
 
 
 def benchmark(
