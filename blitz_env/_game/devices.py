@@ -13,6 +13,7 @@ from .._engine.jit import RowKernel
 from .._spec.observations import whole_actions
 
 _BLOCK = 128  # GPU threads that are scheduled together
+_FEWEST_BLOCKS = 128  # Numba warns of fewer, and idle ones cost next to nothing
 
 
 class Cpu:
@@ -98,7 +99,7 @@ class Gpu:
         if rows:
             with cuda.gpus[torch.device(self.name).index]:
                 stream = cuda.external_stream(torch.cuda.current_stream(self.name).cuda_stream)
-                launch = for_gpu(kernel)[-(-rows // _BLOCK), _BLOCK, stream]
+                launch = for_gpu(kernel)[max(-(-rows // _BLOCK), _FEWEST_BLOCKS), _BLOCK, stream]
                 launch(rows, tuple(map(as_argument, arguments)))
 
 

@@ -14,17 +14,22 @@ from blitz_env.internal import as_masks, as_rows, players_of
 from .agent import RuleFollower
 from .policy import Policy, read_policy
 
-_FOLDER = Path(__file__).parents[1] / "champions" / "v0"
-# Each network plays from this many players still in, up to the next one's number.
-_FEWEST_PLAYERS = {"duel": 2, "table": 3, "crowd": 5}
+_FOLDER = Path(__file__).parents[1] / "champions"
+# By version, each network's file and the fewest players still in that it plays for.
+NETWORKS = {
+    0: {"v0/duel": 2, "v0/table": 3, "v0/crowd": 5},
+    1: {"v1/duel": 2, "v0/table": 3, "v0/crowd": 5},
+}
 
 
 class Champion(RuleFollower):
     """Hands each decision to the network for the number of players still in."""
 
-    def __init__(self, rules: Rules, seed: int) -> None:
-        self.name = "champion-v0"
-        self._policies = [read_policy(_FOLDER / f"{name}.safetensors") for name in _FEWEST_PLAYERS]
+    def __init__(self, version: int, rules: Rules, seed: int) -> None:
+        self.name, self._fewest = f"champion-v{version}", list(NETWORKS[version].values())
+        self._policies = [
+            read_policy(_FOLDER / f"{file}.safetensors") for file in NETWORKS[version]
+        ]
         self.deterministic = self._policies[0].deterministic
         self.reseed(seed)
         self._follow(rules)
@@ -59,7 +64,7 @@ class Champion(RuleFollower):
         return self._delegate("probabilities", rows, masks, np.empty(np.shape(masks)))
 
     def _choose(self, players_in: np.ndarray) -> np.ndarray:
-        return np.digitize(players_in, list(_FEWEST_PLAYERS.values())[1:])
+        return np.digitize(players_in, self._fewest[1:])
 
     def _delegate(
         self, method: str, rows: np.ndarray, masks: ArrayLike, out: np.ndarray

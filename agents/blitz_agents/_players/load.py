@@ -6,6 +6,7 @@ import os
 import re
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from blitz_env.internal import resolve_rules
 
 from .agent import Agent, FactoryAgent, UserAgent, check_protocol
 from .baselines import GREEDY_PLANS, THRESHOLD_PLANS, Random, Scripted
-from .champion import Champion
+from .champion import NETWORKS, Champion
 from .files import file_at, read_network
 from .network import Network
 from .sb3 import load_zip
@@ -30,8 +31,10 @@ _BUILT_IN: dict[str, Callable[[Rules, int], Agent]] = {
     "greedy": lambda rules, seed: Scripted("greedy-v0", GREEDY_PLANS, rules),
     "threshold": lambda rules, seed: Scripted("threshold-v0", THRESHOLD_PLANS, rules),
     "search": lambda rules, seed: Search(rules, seed=seed),
-    "champion": lambda rules, seed: Champion(rules, seed),
+    "champion": partial(Champion, 1),
 }
+_VERSIONED = {f"{name}-v0": make for name, make in _BUILT_IN.items()}
+_VERSIONED |= {f"champion-v{version}": partial(Champion, version) for version in NETWORKS}
 
 
 def load(
@@ -73,9 +76,9 @@ def _make(agent: Any, rules: Rules, seed: int) -> Agent:
         raise InputTypeError(
             f"An agent is a name, a path or an object with `act`, not {agent!r}.{hint}"
         )
-    if (name := _built_in_name(agent)) in _BUILT_IN:
+    if make := _built_in(agent):
         _warn_of_hidden(agent, "the built-in agent", file_at(Path(agent)), f"write ./{agent}")
-        return _BUILT_IN[name](rules, seed)
+        return make(rules, seed)
     if agent.lower().startswith(SB3_PREFIX):
         made = load_zip(user_path(agent[len(SB3_PREFIX) :]), seed)
         made.name = agent
@@ -105,14 +108,15 @@ def _read_file(path: Path, seed: int) -> Agent:
     return read_solution(path, seed) if is_solution(path) else read_network(path, seed)
 
 
-def _built_in_name(agent: str) -> str:
-    return agent.strip().lower().removesuffix("-v0")
+def _built_in(agent: str) -> Callable[[Rules, int], Agent] | None:
+    """A name without a version means the latest."""
+    return (_BUILT_IN | _VERSIONED).get(agent.strip().lower())
 
 
 def policy_file_of(agent: str) -> Path | None:
     """The policy file that a name means, if it means one."""
     file = file_at(user_path(agent))
-    return file if _built_in_name(agent) not in _BUILT_IN and file.is_file() else None
+    return file if not _built_in(agent) and file.is_file() else None
 
 
 def import_function(spec: str) -> Callable[..., Any]:

@@ -3,52 +3,66 @@
 import numpy as np
 import pytest
 import torch
-from blitz_train._algorithms.selfplay.games import SelfPlayGames, VersusGames
 
+import blitz_agents
 import blitz_env
 from blitz_agents import Policy
 from blitz_agents.internal import MatchOdds
+from blitz_env.internal import Cpu, blank_games
 from blitz_train._algorithms.networks import weights_of
 from blitz_train._algorithms.selfplay.experience import Experience
+from blitz_train._algorithms.selfplay.learner import Batch, _worth_learning_from
 from blitz_train._algorithms.selfplay.muon import orthogonalise
 from blitz_train._algorithms.selfplay.network import Network
-from blitz_train._kernels.learning import sample_actions
+from blitz_train._algorithms.selfplay.opponents import AskedOpponent, MlpOpponent
+from blitz_train._algorithms.selfplay.table import Lesson, Table
+from blitz_train._kernels.credit import ENDED, credit_decisions
+from blitz_train._kernels.learning import ppo_slopes, sample_actions
 from tables import patient_actions
+
+SEATS = 3
 
 
 def one_game(*seats):
-    experience = Experience(1, 8, 3, torch.float32)
+    experience = Experience(1, SEATS, 8, 1, torch.float32, Cpu())
     for seat in seats:
         experience.add(np.array([seat]))
     return experience
 
 
+def end_round(experience, *paid):
+    games, flags = blank_games(1, blitz_env.Rules()), np.array([[True], [False]])
+    outcome = np.array([0]), *flags, np.float32([paid]), games, np.zeros((1, SEATS), bool), False
+    links = experience.latest, experience.rewards, experience.successors
+    Cpu().run(credit_decisions, 1, *outcome, *links)
+
+
 def advantages(experience, values):
-    return experience.advantages(np.array(values, np.float32), 0.5).tolist()
+    return experience.advantages(torch.tensor(values), experience.rewards, 0.5).tolist()
 
 
 def test_advantages_follow_each_seats_own_decisions():
     experience = one_game(0, 1, 2, 0)
-    experience.credit(np.array([0]), np.array([[2.0, -1, -1]]), np.ones((1, 3), bool))
+    end_round(experience, 2, -1, -1)
     last = 2 - 0.5
     expected = [0.5 - 0.25 + 0.5 * last, -1 - 0.125, -1 + 0.5, last]
-    assert advantages(experience, [0.25, 0.125, -0.5, 0.5]) == expected
+    assert advantages(experience, [9, 9, 9, 0.25, 0.125, -0.5, 0.5]) == [0, 0, 0, *expected]
 
 
 def test_a_cut_off_is_bootstrapped_from_the_seats_own_next_decision():
     experience = one_game(0, 1, 0)
-    assert experience.closed().tolist() == [0]
-    assert advantages(experience, [0.25, 9, 1])[0] == 1 - 0.25
+    assert experience.closed()[SEATS:].tolist() == [True, False, False]
+    assert advantages(experience, [9, 9, 9, 0.25, 9, 1])[SEATS] == 1 - 0.25
 
     experience.forget_closed()  # the two open decisions wait for their outcome
-    experience.credit(np.array([0]), np.array([[1.0, -1, 0]]), np.ones((1, 3), bool))
-    assert advantages(experience, [0, 0]) == [1, -1]
+    end_round(experience, 1, -1, 5)
+    assert advantages(experience, [0.0, 0, 0]) == [1, -1, 0]
 
 
 def sample(logits, mask, rows=20_000):
     actions, log_probs = np.empty(rows, np.int64), np.empty(rows, np.float32)
-    tiled = np.tile(np.float32(logits), (rows, 1)), np.tile(np.bool_(mask), (rows, 1))
-    sample_actions(*tiled, np.uint64(0), actions, log_probs)
+    tiled = np.tile(np.float32(logits)[:, None], rows), np.tile(np.bool_(mask), (rows, 1))
+    sample_actions(rows, *tiled, np.uint64(0), actions, log_probs)
     return actions, log_probs
 
 
@@ -68,20 +82,82 @@ def test_match_odds():
     assert chances == pytest.approx(np.array([[1 / 3] * 3, [0.75, 0.25, 0], [1, 0, 0]]), abs=0.01)
 
 
+def patient_logits(features):
+    return torch.tensor([0.0, 0, -2, 0, 0, 0, 0])[:, None].repeat(1, len(features))
+
+
+def table_of(players, reward="odds", opponent=None):
+    lesson = Lesson("match", reward, 1, torch.float32, None, 0)
+    return Table(64, blitz_env.Rules(players=players), lesson, 0, Cpu(), opponent)
+
+
 @pytest.mark.parametrize("reward", ["odds", "round"])
-@pytest.mark.parametrize("opponent", [None, "random"])
+@pytest.mark.parametrize("opponent", [None, "greedy"])
 def test_a_seat_that_loses_a_life_alone_is_the_one_charged(reward, opponent):
-    arguments = 64, blitz_env.Rules(players=3), reward, 0
-    table = VersusGames(*arguments, opponent) if opponent else SelfPlayGames(*arguments)
-    rng, checked = np.random.default_rng(0), 0
-    for _ in range(300):
-        before = table.set.games["seats"]["lives"][:, :3].copy()
-        rows, rewards, _ = table.step(patient_actions(table.masks, rng))
-        lost = (before - table.set.games["seats"]["lives"][:, :3])[rows]
-        alone = (lost >= 0).all(1) & ((lost > 0).sum(1) == 1) & (before[rows] > 0).all(1)
-        assert ((rewards[alone, 0] < 0) == (lost[alone, 0] > 0)).all()
+    table = table_of(SEATS, reward, opponent and AskedOpponent(blitz_agents.load(opponent)))
+    experience, lives, checked = table.experience, table.set.games["seats"]["lives"][:, :SEATS], 0
+    table.play(patient_logits, 0, 0)
+    for turn in range(300):
+        before, waiting = lives.copy(), experience.latest[:, 0].numpy().copy()
+        acting = table.set.turns() == 0
+        waiting[acting] = experience.size + np.flatnonzero(acting)
+        table.play(patient_logits, 1, turn)
+        lost = before - lives
+        alone = (lost >= 0).all(1) & ((lost > 0).sum(1) == 1) & (before > 0).all(1) & (waiting >= 0)
+        assert (experience.successors[waiting[alone]] == ENDED).all()
+        assert ((experience.rewards[waiting[alone]] < 0).numpy() == (lost[alone, 0] > 0)).all()
         checked += alone.sum()
+        experience.forget_closed()
     assert checked > 50
+
+
+@pytest.mark.parametrize("name", ["champion-v0", "standardised"])
+def test_a_frozen_network_makes_its_agents_moves(name):
+    rng = np.random.default_rng(0)
+    layers = [(rng.normal(size=shape), np.zeros(shape[0])) for shape in ((9, 192), (7, 9))]
+    scaled = Policy(layers, activation="tanh", normalize=(np.ones(192), np.ones(192) / 9, 0.1))
+    agent, table = blitz_agents.load(scaled if name == "standardised" else name), table_of(5)
+    rows, sizes = torch.arange(64), set()
+    for turn in range(900):
+        table.play(patient_logits, 1, turn)
+        table.experience.forget_closed()
+        if turn % 100 == 0:
+            task = table.set, rows, table.set.current()
+            moves = MlpOpponent(agent, 5, "cpu", torch.float32).moves(*task)
+            assert (moves == AskedOpponent(agent).moves(*task)).all()
+            sizes |= set((table.set.games["seats"]["lives"] > 0).sum(1))
+    assert sizes == {2, 3, 4, 5}
+
+
+def test_the_gradients_are_those_of_autograd():
+    torch.manual_seed(0)
+    network, count = Network([5, 8, 8, 7], 1.0, "cpu", torch.float32, muon=True), 400
+    inputs, masks, rows = torch.randn(count, 5), torch.rand(count, 7) < 0.5, torch.randperm(count)
+    actions, old, gains = torch.randint(7, (count,)), -3 * torch.rand(count), torch.randn(count)
+    masks[torch.arange(count), actions] = True
+    logits, seen = network.trace(inputs[rows])
+    slopes, measures = torch.empty(7, count), torch.empty(2, count)
+    Cpu().run(
+        ppo_slopes, count, logits, rows, masks, actions, old, gains, 0.2, 0.1, slopes, measures
+    )
+    ours = network.gradients(seen, slopes)
+
+    log_probs = network.layers.requires_grad_()(inputs).masked_fill(~masks, -1e4).log_softmax(1)
+    ratio = (log_probs[torch.arange(count), actions] - old).exp()
+    loss = -torch.minimum(ratio * gains, ratio.clamp(0.8, 1.2) * gains).sum()
+    entropy = -(log_probs.exp() * log_probs).sum()
+    theirs = torch.autograd.grad(loss - 0.1 * entropy, list(network.layers.parameters()))
+    torch.testing.assert_close(ours, list(theirs), atol=1e-3, rtol=1e-3)
+    assert measures.sum(1).tolist() == pytest.approx([loss.item(), entropy.item()], rel=1e-3)
+
+
+def test_the_sample_of_certain_moves_weighs_as_much_as_all_of_them():
+    log_probs = torch.tensor([0.5, 0.9, 1.0]).log().repeat(100_000)
+    batch = Batch.empty(torch.float32, "cpu")._replace(log_probs=log_probs)
+    rng = torch.Generator().manual_seed(0)
+    chosen, weights = _worth_learning_from(batch, torch.arange(len(log_probs)), rng)
+    assert (chosen % 3).bincount().tolist() == pytest.approx([100_000, 50_000, 5000], rel=0.05)
+    assert (chosen % 3).bincount(weights[chosen]).tolist() == pytest.approx([100_000] * 3, rel=0.05)
 
 
 @pytest.mark.parametrize("shape", [(8, 20), (20, 8)])

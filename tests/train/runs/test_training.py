@@ -26,6 +26,7 @@ eval_matches = 10
 """
 QUICK = {"curve_points": 1, "curve_matches": 2, "eval_matches": 0}
 TINY = QUICK | {"games": 32, "rollout": 8, "hidden": [16], "critic_hidden": [16]}
+SHARDED = {"games": 1024, "minibatches": 1, "opponents": ["random"], "opponent_share": 0.1}
 
 
 @pytest.fixture
@@ -63,7 +64,7 @@ def test_self_play_learns_to_beat_threshold(tmp_path):
 def test_the_seed_decides_the_weights_and_the_threads_do_not(tmp_path):
     for name, seed, threads in (("first", 1, 2), ("again", 1, 1), ("other", 2, 1)):
         torch.set_num_threads(threads)
-        blitz_train.train(out=tmp_path / name, steps=2000, seed=seed, **TINY)
+        blitz_train.train(out=tmp_path / name, steps=40_000, seed=seed, **TINY | SHARDED)
     assert weights(tmp_path / "first") == weights(tmp_path / "again") != weights(tmp_path / "other")
 
 

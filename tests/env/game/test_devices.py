@@ -1,0 +1,160 @@
+"""Games and self-play on a GPU: the same results as on the CPU, from kernels that compile."""
+
+import copy
+import dataclasses
+import gc
+import sys
+from types import SimpleNamespace
+
+import numba
+import numpy as np
+import pytest
+import torch
+
+import blitz_agents
+import blitz_train
+from blitz_env import BatchEnv, UserError
+from blitz_env._adapters import batch as batch_module
+from blitz_env._game.devices import for_gpu
+from blitz_env.internal.engine import RowKernel, find_odds
+from blitz_train._algorithms.selfplay import hardware
+from blitz_train._kernels.peek import peek_at_next_hand
+from gpus import StandIn, needs_gpu
+from tables import patient_actions, rig
+
+VIEWS = ["cards", "compact", "history"]
+TRAINING = {"steps": 3000, "games": 96, "rollout": 8, "hidden": [16], "critic_hidden": [16]}
+TRAINING |= {"players": 3, "opponents": ["champion-v0", "champion-v1", "greedy"]}
+TRAINING |= {"curve_points": 1, "curve_matches": 3, "eval_matches": 0}
+
+
+@pytest.fixture(scope="module")
+def stand_in():
+    return StandIn()
+
+
+@pytest.fixture(params=["stand-in", pytest.param("cuda", marks=needs_gpu)])
+def on_gpu(request, stand_in, monkeypatch):
+    def make(*arguments, **options):
+        with monkeypatch.context() as patch:
+            if request.param == "stand-in":
+                patch.setattr(batch_module, "find_device", lambda *_: stand_in)
+            return BatchEnv(*arguments, device="cuda", **options)
+
+    return make
+
+
+def assert_same(tensor, array):
+    """A GPU fuses multiplications with additions, which can move a feature's last digit."""
+    assert tensor.cpu().numpy().dtype == array.dtype
+    np.testing.assert_allclose(tensor.cpu().numpy().astype(float), array.astype(float), atol=1e-6)
+
+
+def assert_same_step(ours, theirs):
+    for field in dataclasses.fields(ours):
+        assert_same(getattr(ours, field.name), getattr(theirs, field.name))
+
+
+def play_alike(gpu, cpu, steps):
+    rng, step, done = np.random.default_rng(0), cpu.current(), 0
+    for _ in range(steps):
+        actions = patient_actions(step.action_mask, rng)
+        step, done = cpu.step(actions), done + step.done.sum()
+        assert_same_step(gpu.step(torch.tensor(actions)), step)
+    return done
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_it_plays_the_games_of_the_cpu(on_gpu, view):
+    options = {"players": 3, "tokens": 0, "seed": 1, "view": view}
+    gpu, cpu = on_gpu(200, copy=False, **options), BatchEnv(200, **options)
+    assert_same_step(gpu.reset(), cpu.reset())
+    assert play_alike(gpu, cpu, 150) > 50
+    assert_same(gpu.state(), cpu.state())
+    assert_same(gpu.observe(torch.ones(200, dtype=torch.int64)), cpu.observe(1))
+
+
+def test_it_is_rigged_copied_and_restored_as_on_the_cpu(on_gpu):
+    gpu, cpu = on_gpu(9, seed=1), BatchEnv(9, seed=1)
+    deal = rig("AH KH 2C", "3D 4D 5S")
+    assert_same_step(gpu.reset(options=deal), cpu.reset(options=deal))
+    play_alike(gpu, cpu, 5)
+    snapshot = gpu.snapshot([4])
+    play_alike(gpu.clone([1, 1, 2]), cpu.clone([1, 1, 2]), 5)
+    play_alike(copy.deepcopy(gpu), copy.deepcopy(cpu), 5)
+    assert_same_step(gpu.restore(snapshot, [0, 8]), cpu.restore(snapshot, [0, 8]))
+    play_alike(gpu, cpu, 5)
+
+
+@pytest.mark.parametrize(
+    ("actions", "cause"),
+    [
+        (torch.tensor([0, 54]), "Action 54 is not legal for seat . in game 1"),
+        ([0, -1], "Action -1 is not legal"),
+        (torch.zeros(2), "whole numbers"),
+        (torch.zeros(3, dtype=torch.int64), "one action a game"),
+    ],
+)
+def test_a_bad_action_changes_nothing(on_gpu, actions, cause):
+    gpu, cpu = on_gpu(2, seed=1), BatchEnv(2, seed=1)
+    gpu.reset(), cpu.reset()
+    with pytest.raises(ValueError, match=cause):
+        gpu.step(actions)
+    play_alike(gpu, cpu, 3)
+
+
+def test_nothing_leaves_the_device_in_a_step(stand_in, monkeypatch):
+    monkeypatch.setattr(batch_module, "find_device", lambda *_: stand_in)
+    batch = BatchEnv(50, seed=0, view="compact", device="cuda")
+    step, before = batch.reset(), stand_in.fetches
+    for _ in range(20):
+        step = batch.step(step.action_mask.int().argmax(1))
+    assert stand_in.fetches == before
+    with pytest.raises(UserError, match="recorded on the CPU"):
+        BatchEnv(1, device="cuda", record="never.jsonl")
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_it_says_what_is_missing(monkeypatch):
+    with pytest.raises(UserError, match="needs an NVIDIA GPU"):
+        BatchEnv(1, device="cuda")
+    with pytest.raises(UserError, match="'cpu', 'cuda' or 'cuda:N', not 'tpu'"):
+        BatchEnv(1, device="tpu")
+    monkeypatch.setitem(sys.modules, "numba_cuda", None)
+    with pytest.raises(ImportError, match="'cuda' extra"):
+        BatchEnv(1, device=torch.device("cuda"))
+
+
+def test_self_play_with_the_gpus_code_learns_the_same_weights(stand_in, tmp_path, monkeypatch):
+    expected = blitz_train.train(out=tmp_path / "cpu", **TRAINING).agent.layers
+    monkeypatch.setattr(hardware, "_games_device", lambda name: stand_in)
+    np.testing.assert_equal(
+        blitz_train.train(out=tmp_path / "gpu", **TRAINING).agent.layers, expected
+    )
+
+
+@needs_gpu
+def test_self_play_learns_on_a_gpu(tmp_path):
+    blitz_train.train(out=tmp_path / "mixed", device="cuda", **TRAINING)
+    agent = blitz_train.train(out=tmp_path / "plain", device="cuda", steps=2_000_000).agent
+    assert blitz_agents.evaluate(agent, matches=2000).win_rate > 0.55
+
+
+def test_every_kernel_compiles_for_a_gpu(stand_in, tmp_path, monkeypatch):
+    from numba import cuda
+
+    monkeypatch.setattr(batch_module, "find_device", lambda *_: stand_in)
+    monkeypatch.setattr(hardware, "_games_device", lambda name: stand_in)
+    for view in VIEWS:
+        batch = BatchEnv(1, view=view, device="cuda")
+        batch.reset(), batch.step([0]), batch.state()
+    blitz_train.train(out=tmp_path, **TRAINING)
+    every = {each for each in gc.get_objects() if type(each) is RowKernel}
+    assert every - stand_in.launched.keys() == {find_odds, peek_at_next_hand}  # the CPU's alone
+
+    hopper = SimpleNamespace(compute_capability=(9, 0))
+    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: hopper)
+    for kernel, arguments in stand_in.launched.items():
+        signature = numba.int64, arguments
+        ptx, _ = cuda.compile_ptx(for_gpu(kernel).py_func, signature, device=False, cc=(9, 0))
+        assert ".entry" in ptx and "st.global" in ptx and ".extern .func" not in ptx
