@@ -95,7 +95,7 @@ def rlcard_leduc() -> Play:
     return play
 
 
-def pgx_leduc() -> Play:
+def pgx_leduc(games: int = GAMES) -> Play:
     import jax
     import pgx
     from pgx.experimental import act_randomly, auto_reset
@@ -107,15 +107,15 @@ def pgx_leduc() -> Play:
     def advance(state: Any, key: Any) -> Any:
         key, choosing, dealing = jax.random.split(key, 3)
         actions = act_randomly(choosing, state.legal_action_mask)
-        return step(state, actions, jax.random.split(dealing, GAMES)), key
+        return step(state, actions, jax.random.split(dealing, games)), key
 
     key = jax.random.PRNGKey(0)
-    carried = jax.vmap(env.init)(jax.random.split(key, GAMES)), key
+    carried = jax.vmap(env.init)(jax.random.split(key, games)), key
 
     def play() -> int:
         nonlocal carried
         carried = jax.block_until_ready(advance(*carried))
-        return GAMES
+        return games
 
     return play
 

@@ -1,0 +1,43 @@
+"""Decisions a second on a GPU, beside Pgx's Leduc poker there: python benchmarks/gpu.py [DEVICE]
+
+Two players make random legal moves, which are drawn on the device too.
+Pgx comes from: pip install pgx "jax[cuda12]"
+"""
+
+import os
+import statistics
+import sys
+
+import torch
+
+import blitz_env
+from speed import ROUNDS, Play, pgx_leduc, rate
+
+SIZES = (2**16, 2**20)
+
+
+def blitz_batch(games: int, device: str) -> Play:
+    batch = blitz_env.BatchEnv(games, seed=0, view="compact", copy=False, device=device)
+    step = batch.reset()
+
+    def play() -> int:
+        nonlocal step
+        masks = torch.as_tensor(step.action_mask)
+        # Checking the actions waits for the step before, so no work is left uncounted.
+        step = batch.step(((1 + torch.rand(masks.shape, device=device)) * masks).argmax(1))
+        return games
+
+    return play
+
+
+def main(device: str = "cuda") -> None:
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # JAX would take most of the memory
+    for games in SIZES:
+        plays = blitz_batch(games, device), pgx_leduc(games)
+        rounds = [[rate(play) for play in plays] for _ in range(1 + ROUNDS)][1:]  # one compiles
+        ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+        print(f"{games:,} games: BatchEnv {ours:,.0f}, Pgx {theirs:,.0f}, {ours / theirs:.2f}×")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
