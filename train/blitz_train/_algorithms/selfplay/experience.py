@@ -43,7 +43,7 @@ class Experience:
         self.rewards, self.successors = column(torch.float32), column(torch.int64).fill_(OPEN)
         self.latest = torch.full((games, seats), NONE, device=device.name)  # each seat's open one
 
-    def add(self, seats: Tensor) -> slice:
+    def add(self, seats: Tensor | np.ndarray) -> slice:
         """Open a decision in every game. The caller fills in the rows that are returned."""
         links = self.latest, self.rewards, self.successors
         self._device.run(open_decisions, self.games, self.size, seats, *links)
