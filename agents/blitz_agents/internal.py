@@ -10,6 +10,7 @@ from ._exact.asking import Questioner
 from ._exact.game import check_solvable, is_solvable
 from ._exact.play_out import play_rounds
 from ._exact.solve import LOWEST_TARGET
+from ._players.champion import NEWEST_CHAMPION
 from ._players.files import POLICY_FILES, file_at, read_network
 from ._players.load import SB3_PREFIX, import_function, policy_file_of
 from ._players.network import Network

@@ -16,20 +16,19 @@ from .policy import Policy, read_policy
 
 _FOLDER = Path(__file__).parents[1] / "champions"
 # By version, each network's file and the fewest players still in that it plays for.
-NETWORKS = {
-    0: {"v0/duel": 2, "v0/table": 3, "v0/crowd": 5},
-    1: {"v1/duel": 2, "v0/table": 3, "v0/crowd": 5},
+CHAMPIONS = {
+    "champion-v0": {"v0/duel": 2, "v0/table": 3, "v0/crowd": 5},
+    "champion-v1": {"v1/duel": 2, "v0/table": 3, "v0/crowd": 5},
 }
+NEWEST_CHAMPION = [*CHAMPIONS][-1]
 
 
 class Champion(RuleFollower):
     """Hands each decision to the network for the number of players still in."""
 
-    def __init__(self, version: int, rules: Rules, seed: int) -> None:
-        self.name, self._fewest = f"champion-v{version}", list(NETWORKS[version].values())
-        self._policies = [
-            read_policy(_FOLDER / f"{file}.safetensors") for file in NETWORKS[version]
-        ]
+    def __init__(self, name: str, rules: Rules, seed: int) -> None:
+        self.name, self._fewest = name, list(CHAMPIONS[name].values())
+        self._policies = [read_policy(_FOLDER / f"{file}.safetensors") for file in CHAMPIONS[name]]
         self.deterministic = self._policies[0].deterministic
         self.reseed(seed)
         self._follow(rules)

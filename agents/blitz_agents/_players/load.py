@@ -16,7 +16,7 @@ from blitz_env.internal import resolve_rules
 
 from .agent import Agent, FactoryAgent, UserAgent, check_protocol
 from .baselines import GREEDY_PLANS, THRESHOLD_PLANS, Random, Scripted
-from .champion import NETWORKS, Champion
+from .champion import CHAMPIONS, NEWEST_CHAMPION, Champion
 from .files import file_at, read_network
 from .network import Network
 from .sb3 import load_zip
@@ -31,10 +31,9 @@ _BUILT_IN: dict[str, Callable[[Rules, int], Agent]] = {
     "greedy": lambda rules, seed: Scripted("greedy-v0", GREEDY_PLANS, rules),
     "threshold": lambda rules, seed: Scripted("threshold-v0", THRESHOLD_PLANS, rules),
     "search": lambda rules, seed: Search(rules, seed=seed),
-    "champion": partial(Champion, 1),
+    "champion": partial(Champion, NEWEST_CHAMPION),
+    **{name: partial(Champion, name) for name in CHAMPIONS},
 }
-_VERSIONED = {f"{name}-v0": make for name, make in _BUILT_IN.items()}
-_VERSIONED |= {f"champion-v{version}": partial(Champion, version) for version in NETWORKS}
 
 
 def load(
@@ -109,8 +108,8 @@ def _read_file(path: Path, seed: int) -> Agent:
 
 
 def _built_in(agent: str) -> Callable[[Rules, int], Agent] | None:
-    """A name without a version means the latest."""
-    return (_BUILT_IN | _VERSIONED).get(agent.strip().lower())
+    name = agent.strip().lower()
+    return _BUILT_IN.get(name) or _BUILT_IN.get(name.removesuffix("-v0"))
 
 
 def policy_file_of(agent: str) -> Path | None:

@@ -13,12 +13,14 @@ import torch
 
 import blitz_agents
 import blitz_train
-from blitz_env import BatchEnv, UserError
+from blitz_env import BatchEnv, Rules, UserError
 from blitz_env._adapters import batch as batch_module
 from blitz_env._game.devices import for_gpu
 from blitz_env.internal.engine import RowKernel, find_odds
 from blitz_train._algorithms.selfplay import hardware
-from blitz_train._kernels.peek import peek_at_next_hand
+from blitz_train._algorithms.selfplay.opponents import MlpOpponent
+from blitz_train._algorithms.selfplay.table import Lesson, Table
+from blitz_train._kernels.peek import PEEK_WIDTH, peek, peek_at_next_hand
 from gpus import StandIn, needs_gpu
 from tables import patient_actions, rig
 
@@ -103,12 +105,18 @@ def test_a_bad_action_changes_nothing(on_gpu, actions, cause):
     play_alike(gpu, cpu, 3)
 
 
-def test_nothing_leaves_the_device_in_a_step(stand_in, monkeypatch):
+def test_nothing_leaves_the_device_in_a_step_or_a_rollout(stand_in, monkeypatch):
     monkeypatch.setattr(batch_module, "find_device", lambda *_: stand_in)
     batch = BatchEnv(50, seed=0, view="compact", device="cuda")
+    rules, lesson = Rules(players=5), Lesson("match", "odds", 20, torch.float32, peek, PEEK_WIDTH)
+    opponent = MlpOpponent(blitz_agents.load("champion"), 5, stand_in.name, torch.float32)
+    table = Table(50, rules, lesson, 0, stand_in, opponent)
     step, before = batch.reset(), stand_in.fetches
+    for name in ("cpu", "tolist", "__array__"):
+        monkeypatch.setattr(torch.Tensor, name, None)
     for _ in range(20):
         step = batch.step(step.action_mask.int().argmax(1))
+    table.play(lambda seen: torch.zeros(7, len(seen)), 20, 0)
     assert stand_in.fetches == before
     with pytest.raises(UserError, match="recorded on the CPU"):
         BatchEnv(1, device="cuda", record="never.jsonl")
@@ -116,7 +124,7 @@ def test_nothing_leaves_the_device_in_a_step(stand_in, monkeypatch):
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_it_says_what_is_missing(monkeypatch):
-    with pytest.raises(UserError, match="needs an NVIDIA GPU"):
+    with pytest.raises(UserError, match=r"needs an NVIDIA GPU|'cuda' extra"):
         BatchEnv(1, device="cuda")
     with pytest.raises(UserError, match="'cpu', 'cuda' or 'cuda:N', not 'tpu'"):
         BatchEnv(1, device="tpu")
@@ -141,6 +149,7 @@ def test_self_play_learns_on_a_gpu(tmp_path):
 
 
 def test_every_kernel_compiles_for_a_gpu(stand_in, tmp_path, monkeypatch):
+    pytest.importorskip("numba_cuda", reason="the cuda extra is not installed")
     from numba import cuda
 
     monkeypatch.setattr(batch_module, "find_device", lambda *_: stand_in)

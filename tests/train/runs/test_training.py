@@ -184,10 +184,33 @@ def test_the_probe_finds_a_weakness(blitz, config, tmp_path):
 
 def test_a_probe_can_start_from_its_targets_weights(blitz, config, tmp_path):
     options = "--config", config, "--steps", 100, "--matches", 200, "--out", "probe"
-    run = blitz("exploit", "champion", "--start-from", "champion", *options)
-    start = blitz_agents.load("champion").policy_for(2).layers[0][0]
+    run = blitz("exploit", "champion-v0", "--start-from", "champion-v0", *options)
+    start = blitz_agents.load("champion-v0").policy_for(2).layers[0][0]
     np.testing.assert_array_equal(blitz_agents.load(tmp_path / "probe").layers[0][0], start)
     assert "+0.0 points" in run.out and "found no weakness" in run.out
+
+
+def test_a_probe_is_thorough_only_if_it_began_so(blitz, config, tmp_path):
+    def probe(out, *flags):
+        options = "--config", config, "--steps", 100, "--matches", 2, "--out", out
+        return blitz("exploit", "random", *options, *flags)
+
+    assert probe("quick").code == probe("thorough", "--thorough").code == 0
+    quick, thorough = (RunFolder(tmp_path / name).read_config() for name in ("quick", "thorough"))
+    assert thorough["options"]["entropy_start"] > quick["options"]["entropy_start"]
+    assert thorough["steps"] == 100 and probe("thorough", "--thorough", "--resume").code == 0
+    assert "resumes with its own settings" in probe("quick", "--thorough", "--resume").err
+
+
+def test_a_run_keeps_the_champion_that_it_began_with(tmp_path):
+    def probe(**more):
+        return blitz_train.exploit("champion", out=tmp_path, steps=100, matches=2, **TINY, **more)
+
+    assert probe().agent == "champion-v1"
+    stored = json.loads((tmp_path / "settings.json").read_text())
+    del stored["champion"]  # as the first release wrote it
+    (tmp_path / "settings.json").write_text(json.dumps(stored))
+    assert probe(resume=True).agent == "champion-v0"
 
 
 def test_a_probe_meets_no_one_else(blitz, config):

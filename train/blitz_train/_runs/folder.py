@@ -14,7 +14,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import blitz_env
-from blitz_agents.internal import MODEL_FILE, POLICY_FILES, Network, file_at, policy_file_of
+from blitz_agents.internal import (
+    MODEL_FILE,
+    NEWEST_CHAMPION,
+    POLICY_FILES,
+    Network,
+    file_at,
+    policy_file_of,
+)
 from blitz_common import (
     InputError,
     check_version,
@@ -28,6 +35,7 @@ from blitz_common import (
 from blitz_common.tensors import read_tensors, write_tensors
 
 _VERSION = 1
+_CHAMPION, _FIRST_CHAMPION = "champion", "champion-v0"  # folders of its time name no version
 _LAST_REPORTED = "last-reported"
 
 
@@ -140,7 +148,12 @@ class RunFolder:
         return unfinished and self.policy.is_file() and not self.checkpoint.is_file()
 
     def freeze(self, opponent: str) -> str:
-        """The run's own copy of a policy file, which may change meanwhile. Other names stay."""
+        """A name that goes on meaning the same agent.
+
+        That is the run's own copy of a policy file, or the version of the champion it began with.
+        """
+        if opponent.strip().lower() == _CHAMPION:
+            return str(read_document(self.settings, "blitz-run").get(_CHAMPION, _FIRST_CHAMPION))
         digest = hashlib.sha256(os.fsencode(opponent)).hexdigest()[:16]
         copies = (self.opponents / f"{digest}{Path(name).suffix}" for name in POLICY_FILES)
         if not (copy := next(filter(Path.is_file, copies), None)):
@@ -151,7 +164,7 @@ class RunFolder:
         return str(copy)
 
     def write_config(self, config: Mapping[str, Any]) -> None:
-        write_document(self.settings, "blitz-run", {"config": config})
+        write_document(self.settings, "blitz-run", {"config": config, _CHAMPION: NEWEST_CHAMPION})
 
     def read_config(self) -> dict[str, Any]:
         if not self.settings.is_file():

@@ -95,8 +95,9 @@ class Learner:
             courses = {self.critic: (partial(self._teach_critic, batch), order)}
             if progress >= settings.critic_warmup:
                 chosen, weights = _worth_learning_from(batch, order, rng)
-                courses[self.actor] = partial(self._teach_actor, batch, weights, bonus), chosen
-            parts = min(settings.minibatches, len(closed))
+                if len(chosen):
+                    courses[self.actor] = partial(self._teach_actor, batch, weights, bonus), chosen
+            parts = min(settings.minibatches, *(len(rows) for _, rows in courses.values()))
             for part in range(parts):
                 latest = self._step(courses, part, parts, len(closed) / parts, rate)
         means = torch.cat([shard.measures.mean(1) for shard in latest]).tolist()
