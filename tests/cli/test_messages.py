@@ -75,7 +75,7 @@ def test_a_name_that_hides_a_file_says_how_to_reach_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(DATA / "run-v1", "champion")
     with pytest.warns(UserWarning, match=r"write \./champion"):
-        assert blitz_agents.load("champion").name == "champion-v0"
+        assert blitz_agents.load("champion").name == "champion-v1"
     assert isinstance(blitz_agents.load("./champion"), blitz_agents.Policy)
     Path("json.py").touch()
     with pytest.warns(UserWarning, match=r"not \./json\.py"), pytest.raises(ValueError):

@@ -46,7 +46,7 @@ class Settings:
     minibatches: int = setting(8, 1, 4096)
     learning_rate: float = setting(0.006, 0, 1)
     temperature_start: float = setting(0.1, 1e-6, 10)
-    temperature_end: float = setting(0.017, 1e-6, 10)
+    temperature_end: float = setting(0.014, 1e-6, 10)
     proximity: float = setting(0.1, 0, 100)
     exploration: float = setting(0.5, 0, 1)
     repeats: int = setting(4, 1, 2**30)
@@ -215,4 +215,4 @@ class _Learner:
         self.table.load(unprefixed("games", arrays))
 
 
-MMD = Algorithm("mmd", train, 4_000_000, Settings, check)
+MMD = Algorithm("mmd", train, 6_000_000, Settings, check)
