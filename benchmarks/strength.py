@@ -1,9 +1,5 @@
-"""The champion's and the search player's results: python benchmarks/strength.py RUN_2P RUN_4P
+"""The champions' and the search player's results: python benchmarks/strength.py"""
 
-The two arguments are the folders of `blitz train` and of `blitz train --players 4`.
-"""
-
-import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 
@@ -16,17 +12,18 @@ TABLES = (2, 3, 4, 6, 9, 16)
 Pairing = tuple[str, str, int, int]  # agent, opponent, players, matches
 
 
-def pairings(run_2p: str, run_4p: str) -> list[Pairing]:
-    return [
-        ("champion", "search", 4, 6000),
-        ("champion", "search", 2, 6000),
-        ("search", "threshold", 2, 6000),
-        ("search", "threshold", 4, 6000),
-        *(("champion", "threshold", n, 40_000 if n <= 4 else 20_000) for n in TABLES),
-        *(("threshold", "greedy", n, 20_000) for n in (2, 4)),
-        ("champion", run_2p, 2, 40_000),
-        ("champion", run_4p, 4, 40_000),
-    ]
+PAIRINGS: list[Pairing] = [
+    ("champion-v1", "champion-v0", 2, 400_000),
+    *(
+        (*pair, players, 120_000 // players)
+        for players in TABLES[1:]
+        for pair in (("champion-v1", "champion-v0"), ("champion-v0", "champion-v1"))
+    ),
+    *(("champion-v1", "threshold", players, 80_000 // players) for players in TABLES),
+    *(("champion-v1", "search", players, 2000) for players in (2, 4)),
+    *(("search", "threshold", players, 2000) for players in (2, 4)),
+    *(("threshold", "greedy", players, 20_000) for players in (2, 4)),
+]
 
 
 def play(pairing: Pairing) -> str:
@@ -51,11 +48,9 @@ def search_milliseconds(players: int) -> float:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        raise SystemExit(__doc__)
     for size in (2, 4, 16):
         print(f"search, {size} players: {search_milliseconds(size):.1f} ms a decision")
     print("| agent | against | players | matches | wins | × fair share |", flush=True)
     with ProcessPoolExecutor() as pool:
-        for row in pool.map(play, pairings(*sys.argv[1:])):
+        for row in pool.map(play, PAIRINGS):
             print(row, flush=True)

@@ -21,12 +21,21 @@ def test_it_beats_threshold(players, matches, least):
 
 
 def test_the_files_are_small_and_come_from_the_recipes():
-    assert len(FILES) == 3 and sum(file.stat().st_size for file in FILES) < 5e6
+    assert FILES and sum(file.stat().st_size for file in FILES) < 8e6
     for file in FILES:
-        recipe = read_toml(ROOT / "train" / "recipes" / f"{file.stem}.toml")
+        version = "" if file.parent.name == "v0" else f"{file.parent.name}-"
+        recipe = read_toml(ROOT / "train" / "recipes" / f"{version}{file.stem}.toml")
         stored = blitz_agents.load(file).settings
         stored |= stored["rules"] | stored["options"]
         assert stored["steps_done"] >= recipe["steps"] and recipe.items() <= stored.items()
+
+
+def test_the_newest_samples_and_beats_the_first():
+    newest, first = map(blitz_agents.load, ("champion", "champion-v0"))
+    assert (newest.name, newest.deterministic, first.deterministic) == ("champion-v1", False, True)
+    options = newest.policy_for(2).settings["options"]
+    assert options["opponents"] == [] and options["start_from"] == ""
+    assert blitz_agents.evaluate(newest, first, matches=16_000).win_rate > 0.5
 
 
 def test_the_last_two_of_a_table_play_as_a_duel():
