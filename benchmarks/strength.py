@@ -15,13 +15,13 @@ Pairing = tuple[str, str, int, int]  # agent, opponent, players, matches
 PAIRINGS: list[Pairing] = [
     ("champion-v1", "champion-v0", 2, 400_000),
     *(
-        (*pair, players, 120_000 // players)
+        (*pair, players, 48_000 // players)
         for players in TABLES[1:]
         for pair in (("champion-v1", "champion-v0"), ("champion-v0", "champion-v1"))
     ),
     *(("champion-v1", "threshold", players, 80_000 // players) for players in TABLES),
     *(("champion-v1", "search", players, 2000) for players in (2, 4)),
-    *(("search", "threshold", players, 2000) for players in (2, 4)),
+    *(("search", "threshold", players, 6000) for players in (2, 4)),
     *(("threshold", "greedy", players, 20_000) for players in (2, 4)),
 ]
 
