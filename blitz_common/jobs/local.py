@@ -51,6 +51,8 @@ class LocalRunner(Runner):
         self._busy: dict[Future[Outcome], _Worker] = {}
 
     def _start(self, job: Job) -> Future[Outcome]:
+        while self._idle and not self._idle[-1].process.is_alive():
+            self._idle.pop().end()  # its pool may take a moment longer to notice
         worker = self._idle.pop() if self._idle else _Worker()
         try:
             future = worker.pool.submit(_perform_here, pack(job)[0])
