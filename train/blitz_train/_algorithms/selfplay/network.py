@@ -19,6 +19,7 @@ from ..networks import (
 from .muon import Muon
 
 _MAX_GRADIENT_NORM = 1.0
+_ROWS_STEP = 64  # PyTorch generates and keeps code for each shape, so rows are padded to this
 
 
 class Mlp:
@@ -47,11 +48,12 @@ class Mlp:
     def trace(self, inputs: Tensor) -> tuple[Tensor, list[Tensor]]:
         """The outputs, and what went into each layer."""
         *_, last_weight, last_bias = self._parameters
-        seen = [inputs.to(last_weight.device, self._dtype).contiguous()]
+        padding = 0, 0, 0, -len(inputs) % _ROWS_STEP
+        seen = [nn.functional.pad(inputs.to(last_weight.device, self._dtype), padding).contiguous()]
         for weight, bias in self._working[:-1]:
             seen.append(self._activation(nn.functional.linear(seen[-1], weight, bias)))
         outputs = torch.addmm(last_bias[:, None], last_weight, seen[-1].float().T)
-        return outputs.to(inputs.device), seen
+        return outputs[:, : len(inputs)].to(inputs.device).contiguous(), seen
 
 
 class Network(Mlp):
@@ -72,6 +74,7 @@ class Network(Mlp):
 
         Autograd would carry the last layer's full precision backwards too, at twice the cost.
         """
+        slopes = nn.functional.pad(slopes, (0, len(seen[0]) - slopes.shape[1]))
         back, gradients = slopes.to(seen[0].device, self._dtype).T, list[Tensor]()
         for depth in reversed(range(len(seen))):
             gradients[:0] = back.T @ seen[depth], back.sum(0)
