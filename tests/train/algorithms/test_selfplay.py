@@ -1,5 +1,7 @@
 """The parts of self-play PPO, against calculations by hand."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -8,16 +10,20 @@ import blitz_agents
 import blitz_env
 from blitz_agents import Policy
 from blitz_agents.internal import MatchOdds
-from blitz_env.internal import Cpu, blank_games
+from blitz_env.internal import COMPACT, Cpu, blank_games
 from blitz_train._algorithms.networks import weights_of
 from blitz_train._algorithms.selfplay.experience import Experience
+from blitz_train._algorithms.selfplay.hardware import Hardware
 from blitz_train._algorithms.selfplay.learner import Batch, _worth_learning_from
 from blitz_train._algorithms.selfplay.muon import orthogonalise
 from blitz_train._algorithms.selfplay.network import Network
 from blitz_train._algorithms.selfplay.opponents import AskedOpponent, MlpOpponent
+from blitz_train._algorithms.selfplay.settings import Settings
 from blitz_train._algorithms.selfplay.table import Lesson, Table
+from blitz_train._algorithms.selfplay.trainer import SelfPlay
 from blitz_train._kernels.credit import ENDED, credit_decisions
 from blitz_train._kernels.learning import ppo_slopes, sample_actions
+from blitz_train._kernels.luck import LUCK_WIDTH, write_luck
 from tables import patient_actions
 
 SEATS = 3
@@ -109,6 +115,38 @@ def test_a_seat_that_loses_a_life_alone_is_the_one_charged(reward, opponent):
         checked += alone.sum()
         experience.forget_closed()
     assert checked > 50
+
+
+@pytest.mark.parametrize("players", [2, 5])
+def test_luck_cancels_over_the_cards_that_could_be_on_top(players):
+    table, rows = table_of(players), np.arange(64)
+    luck, rng, varied = np.empty((64, LUCK_WIDTH), np.float32), np.random.default_rng(0), 0
+    for turn in range(40):
+        table.play(patient_logits, 1, turn)
+        table.experience.forget_closed()
+        masks, games = table.set.current().action_mask, table.set.games.copy()
+        actions = table.set.card_actions(rows, (rng.random(masks.shape) * masks).argmax(1), COMPACT)
+        total, sizes = np.zeros_like(luck), games["stock_size"]
+        for place in range(sizes.max()):
+            games["stock"][rows, sizes - 1] = table.set.games["stock"][:, place]
+            games["stock"][:, place] = table.set.games["stock"][rows, sizes - 1]
+            write_luck(64, games, actions, luck)
+            total += luck * (place < sizes)[:, None]
+            varied |= luck.any(0)
+            games["stock"] = table.set.games["stock"]
+        assert np.abs(total).max() < 1e-4
+    assert varied.all()
+
+
+def test_the_critic_learns_what_luck_is_worth():
+    settings = Settings(games=512, start_from="champion", critic_warmup=1)
+    run = SimpleNamespace(rules=blitz_env.Rules(), seed=0, episode="match")
+    trainer = SelfPlay(run, settings, Hardware("cpu", "float32", torch.get_num_threads()))
+    for seed in range(20):
+        trainer.learner.update(trainer.play(32, seed), 0, seed)
+    batch = trainer.play(32, 20)
+    with_luck = (batch.advantages + batch.windfalls)[batch.closed]
+    assert batch.advantages[batch.closed].var() < 0.6 * with_luck.var()
 
 
 @pytest.mark.parametrize("name", ["champion-v0", "standardised"])

@@ -10,6 +10,7 @@ from typing import Any
 from blitz_agents.internal import file_at
 from blitz_common import InputError, reworded, write_atomically
 
+from .._algorithms import BUILT_IN, find_algorithm
 from .._runs.folder import read_document, write_document
 from .._runs.plan import difference
 from .suite import Shared, Suite, Trial
@@ -34,8 +35,7 @@ class Store:
         finished runs keep their folders and their partners in cross-play.
         """
         if self.suite.exists():
-            stored = read_document(self.suite, "blitz-suite", "suite")["suite"]
-            stored = json.loads(json.dumps(dataclasses.asdict(Shared()))) | stored
+            stored = _up_to_date(read_document(self.suite, "blitz-suite", "suite")["suite"])
             suite = _stored_first(suite, stored)
             if found := difference(_by_label(stored), _by_label(_start_of(suite, stored))):
                 raise InputError(
@@ -95,6 +95,18 @@ class Store:
 
     def write_references(self, scored: dict[str, Any]) -> None:
         write_document(self.references, "blitz-references", {"scored": scored})
+
+
+def _up_to_date(stored: dict[str, Any]) -> dict[str, Any]:
+    """With the defaults of settings that are newer than the folder."""
+
+    def defaults(settings: Any) -> dict[str, Any]:
+        return dict(json.loads(json.dumps(dataclasses.asdict(settings()))))
+
+    for each in stored["algorithms"]:
+        if each["algo"] in BUILT_IN:
+            each["options"] = defaults(find_algorithm(each["algo"]).settings) | each["options"]
+    return defaults(Shared) | stored
 
 
 def _stored_first(suite: Suite, stored: dict[str, Any]) -> Suite:

@@ -11,10 +11,11 @@ from blitz_env.internal import Device
 from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH, MAX_PLAYERS
 
 from ..._kernels.credit import NONE, OPEN, open_decisions, trace_advantages
+from ..._kernels.luck import LUCK_WIDTH
 from ..._kernels.peek import PEEK_WIDTH
 
-_BYTES_PER_DECISION = 2 * 4 * (COMPACT_WIDTH + PEEK_WIDTH) + 128  # as played, and in the batch
-_COLUMNS = ("inputs", "masks", "actions", "log_probs", "rewards", "successors")
+_BYTES_PER_DECISION = 2 * 4 * (COMPACT_WIDTH + PEEK_WIDTH + LUCK_WIDTH) + 128  # with the batch
+_COLUMNS = ("inputs", "masks", "actions", "log_probs", "luck", "rewards", "successors")
 
 
 def check_room(games: int, rollout: int) -> None:
@@ -40,6 +41,7 @@ class Experience:
         self.inputs = column(dtype, width)  # the compact view, and then the critic's peeks
         self.masks = column(torch.bool, COMPACT_ACTIONS)
         self.actions, self.log_probs = column(torch.int64), column(torch.float32)
+        self.luck = column(torch.float32, LUCK_WIDTH)
         self.rewards, self.successors = column(torch.float32), column(torch.int64).fill_(OPEN)
         self.latest = torch.full((games, seats), NONE, device=device.name)  # each seat's open one
 
@@ -90,6 +92,7 @@ def save_open(experiences: Sequence[Experience]) -> dict[str, np.ndarray]:
 
 
 def load_open(experiences: Sequence[Experience], arrays: Mapping[str, np.ndarray]) -> None:
+    arrays = {"luck": np.zeros((len(arrays["actions"]), LUCK_WIDTH)), **arrays}  # for old ones
     by_table = torch.tensor(arrays["open"]).split([each.games for each in experiences])
     for each, latest in zip(experiences, by_table, strict=True):
         device, seats = each.latest.device, each.latest.shape[1]

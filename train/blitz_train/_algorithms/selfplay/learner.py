@@ -13,6 +13,7 @@ from blitz_agents import Policy
 from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH
 
 from ..._kernels.learning import ppo_slopes
+from ..._kernels.luck import LUCK_WIDTH
 from ..._kernels.peek import PEEK_WIDTH
 from ..networks import prefixed, unprefixed
 from .experience import Experience
@@ -29,13 +30,15 @@ class Batch(NamedTuple):
     masks: Tensor
     actions: Tensor
     log_probs: Tensor
+    luck: Tensor
+    windfalls: Tensor  # what the luck was worth, which the advantages leave out
     advantages: Tensor
     returns: Tensor
     closed: Tensor  # the others have no outcome yet, and teach nothing
 
     @classmethod
     def empty(cls, inputs: torch.dtype, device: str) -> "Batch":
-        kinds = inputs, torch.bool, torch.int64, *[torch.float32] * 3, torch.bool
+        kinds = inputs, torch.bool, torch.int64, *[torch.float32] * 5, torch.bool
         return cls(*(torch.empty(0, dtype=kind, device=device) for kind in kinds))
 
 
@@ -59,6 +62,11 @@ def _worth_learning_from(batch: Batch, rows: Tensor, rng: torch.Generator) -> tu
     return rows[drawn < shares[rows]], 1 / shares
 
 
+def _value_and_windfall(outputs: Tensor, luck: Tensor) -> Tensor:
+    """The critic gives a value, and then what each measure of luck is worth in this position."""
+    return torch.stack([outputs[0], (outputs[1:] * luck.T).sum(0)])
+
+
 class Learner:
     def __init__(self, settings: Settings, hardware: Hardware, start: Policy | None) -> None:
         self.settings, self._hardware = settings, hardware
@@ -66,7 +74,7 @@ class Learner:
         options = hardware.networks, hardware.dtype, settings.optimizer == "muon"
         self.actor = Network([COMPACT_WIDTH, *hidden, COMPACT_ACTIONS], 0.01, *options)
         self.critic = Network(
-            [COMPACT_WIDTH + PEEK_WIDTH, *settings.critic_hidden, 1], 0.1, *options
+            [COMPACT_WIDTH + PEEK_WIDTH, *settings.critic_hidden, 1 + LUCK_WIDTH], 0.1, *options
         )
         if start:
             self.actor.set_weights(start.layers)
@@ -74,25 +82,30 @@ class Learner:
     def judge(self, experience: Experience) -> Batch:
         """A table's decisions with their advantages. It shares memory with `experience`."""
         columns = experience.inputs, experience.masks, experience.actions, experience.log_probs
-        inputs, masks, actions, log_probs = (each[: experience.size] for each in columns)
-        values = torch.cat([self.critic(shard)[0] for shard in self._hardware.shards(inputs)])
-        advantages = experience.advantages(values, experience.rewards, self.settings.gae_lambda)
-        returns, closed = advantages + values, experience.closed()
-        return Batch(inputs, masks, actions, log_probs, advantages, returns, closed)
+        inputs, *moves, luck = (each[: experience.size] for each in (*columns, experience.luck))
+        shards = zip(*map(self._hardware.shards, (inputs, luck)), strict=True)
+        judged = [_value_and_windfall(self.critic(seen), lucky) for seen, lucky in shards]
+        values, windfalls = torch.cat(judged, 1)
+        earned = experience.rewards[: experience.size] - windfalls
+        advantages = experience.advantages(values, earned, self.settings.gae_lambda)
+        returns = advantages + values + windfalls
+        return Batch(inputs, *moves, luck, windfalls, advantages, returns, experience.closed())
 
     def update(self, batch: Batch, progress: float, seed: int) -> dict[str, float]:
         """Learn from the closed decisions. `progress` runs from 0 to 1 over the run."""
         settings, closed = self.settings, batch.closed.nonzero()[:, 0]
         if not len(closed):
             return {}
-        spread, mean = torch.std_mean(batch.advantages[closed], correction=0)
-        batch.advantages.sub_(mean).div_(spread + 1e-8)
+        # With the luck put back, so that the entropy bonus does not depend on how much is known.
+        spread = (batch.advantages + batch.windfalls)[closed].std(correction=0)
+        batch.advantages.sub_(batch.advantages[closed].mean()).div_(spread + 1e-8)
         rate = settings.learning_rate * (1 - progress)
         bonus = settings.entropy_start + progress * (settings.entropy_end - settings.entropy_start)
         rng = torch.Generator(closed.device).manual_seed(seed)
         for _ in range(settings.epochs):
             order = closed[torch.randperm(len(closed), generator=rng, device=closed.device)]
-            courses = {self.critic: (partial(self._teach_critic, batch), order)}
+            studied = order[: max(round(settings.critic_share * len(order)), 1)]
+            courses = {self.critic: (partial(self._teach_critic, batch), studied)}
             if progress >= settings.critic_warmup:
                 chosen, weights = _worth_learning_from(batch, order, rng)
                 if len(chosen):
@@ -125,9 +138,11 @@ class Learner:
         return [first for first, *_ in taught.values()]
 
     def _teach_critic(self, batch: Batch, rows: Tensor) -> Shard:
-        values, seen = self.critic.trace(batch.inputs.index_select(0, rows))
-        errors = values - batch.returns[rows]
-        return Shard(self.critic.gradients(seen, 2 * errors), errors.square())
+        outputs, seen = self.critic.trace(batch.inputs.index_select(0, rows))
+        luck = batch.luck.index_select(0, rows)
+        errors = _value_and_windfall(outputs, luck).sum(0, keepdim=True) - batch.returns[rows]
+        slopes = 2 * torch.cat([errors, errors * luck.T])
+        return Shard(self.critic.gradients(seen, slopes), errors.square())
 
     def _teach_actor(self, batch: Batch, weights: Tensor, bonus: float, rows: Tensor) -> Shard:
         logits, seen = self.actor.trace(batch.inputs[:, :COMPACT_WIDTH].index_select(0, rows))
@@ -143,4 +158,5 @@ class Learner:
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.actor.load(unprefixed("actor", arrays))
-        self.critic.load(unprefixed("critic", arrays))
+        # Older checkpoints have a critic that gives a value alone.
+        self.critic.load(self.critic.widened(unprefixed("critic", arrays)))

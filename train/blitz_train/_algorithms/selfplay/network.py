@@ -106,6 +106,17 @@ class Network(Mlp):
         momenta = save_optimizer(self._muon) if self._muon else {}
         return save_learner(self.layers, self._adam) | prefixed("muon", momenta)
 
+    def widened(self, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """What a network with fewer outputs saved, with zeros for the outputs that it lacks."""
+        adams, outputs = len(self._adam.param_groups[0]["params"]), len(self._parameters[-1])
+        last = f"network.{len(self.layers) - 1}.", *(f"optimizer.{adams - at}.exp" for at in (1, 2))
+        wider = {
+            name: np.pad(array, [(0, max(outputs - len(array), 0)), (0, 0)][: array.ndim])
+            for name, array in arrays.items()
+            if name.startswith(last)
+        }
+        return {**arrays, **wider}
+
     def load(self, arrays: Mapping[str, np.ndarray]) -> None:
         load_learner(self.layers, self._adam, arrays)
         if self._muon:

@@ -19,6 +19,7 @@ from blitz_env.internal.engine import COMPACT_WIDTH, NOBODY, RowKernel
 
 from ..._kernels.credit import credit_decisions, note_odds, pay_by_odds
 from ..._kernels.learning import sample_actions
+from ..._kernels.luck import write_luck
 from .experience import Experience
 from .opponents import Opponent
 
@@ -86,7 +87,9 @@ class Table:
             inputs[:, COMPACT_WIDTH:], experience.masks[rows] = self._peeks, masks
             drawn = derive_key(seed, turn), actions, experience.log_probs[rows]
             self._device.run(sample_actions, experience.games, actor(seen), masks, *drawn)
-            self._move(games.rows, games.card_actions(games.rows, actions, COMPACT))
+            cards = games.card_actions(games.rows, actions, COMPACT)
+            self._device.run(write_luck, len(cards), games.games, cards, experience.luck[rows])
+            self._move(games.rows, cards)
             self._let_opponents_play()
 
     def _let_opponents_play(self) -> None:
