@@ -11,6 +11,7 @@ import blitz_env
 from blitz_agents import Policy
 from blitz_agents.internal import MatchOdds
 from blitz_env.internal import COMPACT, Cpu, blank_games
+from blitz_env.internal.engine import DRAW, KNOCK, TAKE
 from blitz_train._algorithms.networks import weights_of
 from blitz_train._algorithms.selfplay.experience import Experience
 from blitz_train._algorithms.selfplay.hardware import Hardware
@@ -138,15 +139,68 @@ def test_luck_cancels_over_the_cards_that_could_be_on_top(players):
     assert varied.all()
 
 
-def test_the_critic_learns_what_luck_is_worth():
-    settings = Settings(games=512, start_from="champion", critic_warmup=1)
+# Of the three cards left, the top one gives the first hand 31. Another gives the second 27.
+FIRST, SECOND = [2 / 3] * 4 + [0, 0], [-1 / 3] * 3 + [0, -1 / 3, -1 / 3]
+
+
+@pytest.mark.parametrize(
+    ("action", "first", "expected"),
+    [(DRAW, 0, FIRST + SECOND), (KNOCK, LUCK_WIDTH // 2, SECOND + FIRST), (TAKE, 0, [0] * 12)],
+)
+def test_luck_by_hand(action, first, expected):
+    def cards(names):
+        return [13 * "CDHS".index(suit) + "23456789TJQKA".index(rank) for rank, suit in names]
+
+    games, luck = table_of(2).set.games[:1], np.ones((1, LUCK_WIDTH), np.float32)
+    hands = ["KH", "QH", "3C"], ["9S", "8S", "4C"]
+    games["seats"]["hand"][0, :2] = [sum(1 << card for card in cards(hand)) for hand in hands]
+    games["turn"], games["stock_size"], games["stock"][0, :3] = 0, 3, cards(["KS", "2D", "AH"])
+    write_luck(1, games, np.array([action]), luck)
+    assert np.roll(luck[0], -first).tolist() == pytest.approx([*expected, *[0] * 12])
+
+
+def trainer_of(**settings):
     run = SimpleNamespace(rules=blitz_env.Rules(), seed=0, episode="match")
-    trainer = SelfPlay(run, settings, Hardware("cpu", "float32", torch.get_num_threads()))
+    return SelfPlay(run, Settings(**settings), Hardware("cpu", "float32", torch.get_num_threads()))
+
+
+def test_knowing_the_luck_takes_most_noise_out_of_advantages():
+    trainer = trainer_of(games=512, start_from="champion", critic_warmup=1)
+    learner, table = trainer.learner, trainer._tables[0]
     for seed in range(20):
-        trainer.learner.update(trainer.play(32, seed), 0, seed)
-    batch = trainer.play(32, 20)
-    with_luck = (batch.advantages + batch.windfalls)[batch.closed]
-    assert batch.advantages[batch.closed].var() < 0.6 * with_luck.var()
+        learner.update(trainer.play(32, seed), 0, seed)
+    table.play(learner.actor, 32, 20)
+    knowing = learner.judge(table.experience).advantages.var()
+    table.experience.luck.zero_()
+    assert knowing < 0.5 * learner.judge(table.experience).advantages.var()
+
+
+def test_a_blind_critic_knows_no_luck():
+    assert not trainer_of(games=64, critic_peeks=False).play(8, 0).luck.any()
+
+
+def test_the_critic_learns_from_its_share(monkeypatch):
+    trainer, taught = trainer_of(games=64, critic_share=0.25), []
+    batch, teach = trainer.play(32, 0), trainer.learner._teach_critic
+    monkeypatch.setattr(
+        trainer.learner, "_teach_critic", lambda *task: taught.append(task[1]) or teach(*task)
+    )
+    trainer.learner.update(batch, 0, 0)
+    assert len(torch.cat(taught).unique()) == round(batch.closed.sum().item() / 4)
+
+
+@pytest.mark.parametrize("muon", [False, True])
+def test_a_widened_network_goes_on_as_it_would_have(muon):
+    old, new = (Network([5, 8, 1, outputs], 1.0, "cpu", torch.float32, muon) for outputs in (1, 3))
+    inputs, slopes = torch.randn(50, 5), torch.randn(1, 50)
+
+    def learn(network, slopes):
+        network.descend([network.gradients(network.trace(inputs)[1], slopes)], 50, 0.01)
+
+    learn(old, slopes)
+    new.load(new.widened(old.save()))
+    learn(old, slopes), learn(new, torch.cat([slopes, torch.zeros(2, 50)]))
+    torch.testing.assert_close(new(inputs), torch.cat([old(inputs), torch.zeros(2, 50)]))
 
 
 @pytest.mark.parametrize("name", ["champion-v0", "standardised"])

@@ -103,10 +103,13 @@ def _up_to_date(stored: dict[str, Any]) -> dict[str, Any]:
     def defaults(settings: Any) -> dict[str, Any]:
         return dict(json.loads(json.dumps(dataclasses.asdict(settings()))))
 
-    for each in stored["algorithms"]:
-        if each["algo"] in BUILT_IN:
-            each["options"] = defaults(find_algorithm(each["algo"]).settings) | each["options"]
-    return defaults(Shared) | stored
+    def completed(entry: dict[str, Any]) -> dict[str, Any]:
+        known = (
+            defaults(find_algorithm(entry["algo"]).settings) if entry["algo"] in BUILT_IN else {}
+        )
+        return entry | {"options": known | entry["options"]}
+
+    return defaults(Shared) | stored | {"algorithms": list(map(completed, stored["algorithms"]))}
 
 
 def _stored_first(suite: Suite, stored: dict[str, Any]) -> Suite:

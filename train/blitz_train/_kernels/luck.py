@@ -5,8 +5,8 @@ is zero whatever was seen and played, and any multiple of it can be taken off a 
 """
 
 from blitz_env.internal.engine import (
-    BLITZ, DRAW, FIRST_DISCARD, RANKS, SUITS, TAKE, Array, Game, Games, RowKernel, count, jit,
-    next_in, only, ranks_above, ranks_in, room_made, value,
+    BLITZ, DRAW, FIRST_DISCARD, KNOCK, RANKS, SUITS, TAKE, Array, Game, Games, RowKernel, count,
+    jit, next_in, only, ranks_above, ranks_in, room_made, value,
 )  # fmt: skip
 
 _FAIR_GAIN, _LARGE_GAIN = 4, 8
@@ -55,4 +55,5 @@ def write_luck(row: int, games: Games, actions: Array, out: Array) -> None:
     if action == DRAW:
         _write_draw(game, mine, theirs, out[row], 0)
     else:
-        _write_draw(game, theirs, mine & ~only(action - FIRST_DISCARD), out[row], _PER_DRAW)
+        kept = mine if action == KNOCK else mine & ~only(action - FIRST_DISCARD)
+        _write_draw(game, theirs, kept, out[row], _PER_DRAW)

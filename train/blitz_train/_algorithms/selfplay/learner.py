@@ -81,14 +81,14 @@ class Learner:
 
     def judge(self, experience: Experience) -> Batch:
         """A table's decisions with their advantages. It shares memory with `experience`."""
-        columns = experience.inputs, experience.masks, experience.actions, experience.log_probs
-        inputs, *moves, luck = (each[: experience.size] for each in (*columns, experience.luck))
-        shards = zip(*map(self._hardware.shards, (inputs, luck)), strict=True)
-        judged = [_value_and_windfall(self.critic(seen), lucky) for seen, lucky in shards]
-        values, windfalls = torch.cat(judged, 1)
-        earned = experience.rewards[: experience.size] - windfalls
+        rows, shards = slice(experience.size), self._hardware.shards
+        inputs, luck = experience.inputs[rows], experience.luck[rows]
+        outputs = torch.cat([self.critic(shard) for shard in shards(inputs)], 1)
+        values, windfalls = _value_and_windfall(outputs, luck)
+        earned = experience.rewards[rows] - windfalls
         advantages = experience.advantages(values, earned, self.settings.gae_lambda)
         returns = advantages + values + windfalls
+        moves = experience.masks[rows], experience.actions[rows], experience.log_probs[rows]
         return Batch(inputs, *moves, luck, windfalls, advantages, returns, experience.closed())
 
     def update(self, batch: Batch, progress: float, seed: int) -> dict[str, float]:
@@ -96,7 +96,7 @@ class Learner:
         settings, closed = self.settings, batch.closed.nonzero()[:, 0]
         if not len(closed):
             return {}
-        # With the luck put back, so that the entropy bonus does not depend on how much is known.
+        # With each decision's luck put back, or the entropy bonus would weigh far less.
         spread = (batch.advantages + batch.windfalls)[closed].std(correction=0)
         batch.advantages.sub_(batch.advantages[closed].mean()).div_(spread + 1e-8)
         rate = settings.learning_rate * (1 - progress)
@@ -104,7 +104,7 @@ class Learner:
         rng = torch.Generator(closed.device).manual_seed(seed)
         for _ in range(settings.epochs):
             order = closed[torch.randperm(len(closed), generator=rng, device=closed.device)]
-            studied = order[: max(round(settings.critic_share * len(order)), 1)]
+            studied = order[: max(round(settings.critic_share * len(order)), settings.minibatches)]
             courses = {self.critic: (partial(self._teach_critic, batch), studied)}
             if progress >= settings.critic_warmup:
                 chosen, weights = _worth_learning_from(batch, order, rng)

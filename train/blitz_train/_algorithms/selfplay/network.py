@@ -108,8 +108,9 @@ class Network(Mlp):
 
     def widened(self, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         """What a network with fewer outputs saved, with zeros for the outputs that it lacks."""
-        adams, outputs = len(self._adam.param_groups[0]["params"]), len(self._parameters[-1])
-        last = f"network.{len(self.layers) - 1}.", *(f"optimizer.{adams - at}.exp" for at in (1, 2))
+        outputs, by_adam = len(self._parameters[-1]), len(self._adam.param_groups[0]["params"])
+        moments = (f"optimizer.{index}.exp_avg" for index in (by_adam - 2, by_adam - 1))
+        last = f"network.{len(self.layers) - 1}.", *moments  # the last layer's weight and bias
         wider = {
             name: np.pad(array, [(0, max(outputs - len(array), 0)), (0, 0)][: array.ndim])
             for name, array in arrays.items()

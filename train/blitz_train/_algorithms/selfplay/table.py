@@ -36,6 +36,7 @@ class Lesson:
     dtype: torch.dtype  # in which inputs are kept
     peek: RowKernel | None  # writes what the critic sees of the hidden cards
     peek_width: int
+    measures_luck: bool = False  # or else it stays zero
 
 
 class Table:
@@ -54,6 +55,7 @@ class Table:
         options = Options.of(lesson.episode, paid, view=COMPACT.name)
         self.set = GameSet(count, rules, options, device=device)
         self.opponent, self._device, self._peek = opponent, device, lesson.peek
+        self._measures_luck = lesson.measures_luck
         seats, width = 1 if opponent else rules.players, COMPACT_WIDTH + lesson.peek_width
         self.experience = Experience(count, seats, lesson.rollout, width, lesson.dtype, device)
         self._peeks = torch.zeros(count, lesson.peek_width, device=device.name)
@@ -88,7 +90,8 @@ class Table:
             drawn = derive_key(seed, turn), actions, experience.log_probs[rows]
             self._device.run(sample_actions, experience.games, actor(seen), masks, *drawn)
             cards = games.card_actions(games.rows, actions, COMPACT)
-            self._device.run(write_luck, len(cards), games.games, cards, experience.luck[rows])
+            if self._measures_luck:
+                self._device.run(write_luck, len(cards), games.games, cards, experience.luck[rows])
             self._move(games.rows, cards)
             self._let_opponents_play()
 

@@ -82,7 +82,7 @@ class SelfPlay:
         self.settings, self.rules, self._hardware = settings, run.rules, hardware
         torch.manual_seed(derive_seed(run.seed, "weights"))
         self.learner = Learner(settings, hardware, _starting_policy(settings, run.rules))
-        peeks = peek if settings.critic_peeks else None, PEEK_WIDTH
+        peeks = peek if settings.critic_peeks else None, PEEK_WIDTH, settings.critic_peeks
         lesson = Lesson(run.episode, settings.reward, settings.rollout, hardware.dtype, *peeks)
         self.snapshots: list[Policy] = []
         self._groups: list[list[Table]] = []
