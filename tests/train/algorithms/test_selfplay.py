@@ -180,13 +180,13 @@ def test_a_blind_critic_knows_no_luck():
 
 
 def test_the_critic_learns_from_its_share(monkeypatch):
-    trainer, taught = trainer_of(games=64, critic_share=0.25), []
+    trainer, taught = trainer_of(games=64, critic_share=0.5), []
     batch, teach = trainer.play(32, 0), trainer.learner._teach_critic
     monkeypatch.setattr(
         trainer.learner, "_teach_critic", lambda *task: taught.append(task[1]) or teach(*task)
     )
     trainer.learner.update(batch, 0, 0)
-    assert len(torch.cat(taught).unique()) == round(batch.closed.sum().item() / 4)
+    assert len(torch.cat(taught).unique()) == round(batch.closed.sum().item() / 2)
 
 
 @pytest.mark.parametrize("muon", [False, True])

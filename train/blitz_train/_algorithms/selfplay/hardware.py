@@ -6,9 +6,10 @@ changes how long a run takes, and nothing else.
 
 import itertools
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from functools import partial
+from typing import TypeVar
 
 import llvmlite.binding
 import loky
@@ -18,6 +19,7 @@ from torch import Tensor
 from blitz_common.errors import MissingExtraError
 from blitz_env.internal import Cpu, Device, find_device
 
+Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _SHARD = 2048  # decisions whose activations fit in a core's cache
@@ -52,12 +54,27 @@ class Hardware:
         # PyTorch's own count follows OMP_NUM_THREADS, which is 1 in a benchmark's jobs.
         cores = min(torch.get_num_threads(), loky.cpu_count()) if self._in_pieces else 1
         self._workers = max(cores // torch_threads, 1)
-        self.pool = ThreadPoolExecutor(
-            self._workers, initializer=torch.set_num_threads, initargs=(torch_threads,)
+        pool = partial(
+            ThreadPoolExecutor, initializer=torch.set_num_threads, initargs=(torch_threads,)
         )
+        self._pool, self._leaders = pool(self._workers), pool()
 
-    def map(self, work: Callable[..., Result], *tasks: Iterable[Any]) -> list[Result]:
-        return list((self.pool.map if self._workers > 1 else map)(work, *tasks))
+    def close(self) -> None:
+        self._leaders.shutdown()
+        self._pool.shutdown()
+
+    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        return self._spread(self._pool, work, tasks)
+
+    def side_by_side(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        """For work that calls `map` itself, and so must not wait in one of its threads."""
+        return self._spread(self._leaders, work, tasks)
+
+    def _spread(
+        self, pool: ThreadPoolExecutor, work: Callable[[Task], Result], tasks: Sequence[Task]
+    ) -> list[Result]:
+        # Waking another thread takes time, which a lone task does not win back.
+        return list((pool.map if min(self._workers, len(tasks)) > 1 else map)(work, tasks))
 
     def shards(self, decisions: Tensor) -> tuple[Tensor, ...]:
         pieces = round(len(decisions) / _SHARD) if self._in_pieces else 1

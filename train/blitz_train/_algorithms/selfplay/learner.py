@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from operator import call
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -49,7 +48,12 @@ class Shard(NamedTuple):
     measures: Tensor  # (measures, decisions)
 
 
-Course: TypeAlias = tuple[Callable[[Tensor], Shard], Tensor]  # how to learn, and from which rows
+class Course(NamedTuple):
+    """What one network learns in an epoch. Neither network's course depends on the other's."""
+
+    network: Network
+    teach: Callable[[Tensor], Shard]
+    rows: Tensor
 
 
 def _worth_learning_from(batch: Batch, rows: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor]:
@@ -105,37 +109,24 @@ class Learner:
         for _ in range(settings.epochs):
             order = closed[torch.randperm(len(closed), generator=rng, device=closed.device)]
             studied = order[: max(round(settings.critic_share * len(order)), settings.minibatches)]
-            courses = {self.critic: (partial(self._teach_critic, batch), studied)}
+            courses = [Course(self.critic, partial(self._teach_critic, batch), studied)]
             if progress >= settings.critic_warmup:
                 chosen, weights = _worth_learning_from(batch, order, rng)
                 if len(chosen):
-                    courses[self.actor] = partial(self._teach_actor, batch, weights, bonus), chosen
-            parts = min(settings.minibatches, *(len(rows) for _, rows in courses.values()))
-            for part in range(parts):
-                latest = self._step(courses, part, parts, len(closed) / parts, rate)
+                    teach = partial(self._teach_actor, batch, weights, bonus)
+                    courses.append(Course(self.actor, teach, chosen))
+            parts = min(settings.minibatches, *(len(course.rows) for course in courses))
+            follow = partial(self._follow, parts=parts, size=len(closed) / parts, rate=rate)
+            latest = self._hardware.side_by_side(follow, courses)
         means = torch.cat([shard.measures.mean(1) for shard in latest]).tolist()
         return dict(zip(("value_loss", "policy_loss", "entropy"), means, strict=False))
 
-    def _step(
-        self, courses: Mapping[Network, Course], part: int, parts: int, size: float, rate: float
-    ) -> list[Shard]:
-        """One step of each network, on a part of its decisions. Returns each one's first shard."""
-        hardware = self._hardware
-        tasks = [
-            (network, partial(teach, shard))
-            for network, (teach, rows) in courses.items()
-            for shard in hardware.shards(rows.tensor_split(parts)[part])
-        ]
-        taught: dict[Network, list[Shard]] = {network: [] for network in courses}
-        shards = hardware.map(call, [task for _, task in tasks])
-        for (network, _), shard in zip(tasks, shards, strict=True):
-            taught[network].append(shard)
-
-        def descend(network: Network) -> None:
-            network.descend([shard.gradients for shard in taught[network]], size, rate)
-
-        hardware.map(descend, courses)
-        return [first for first, *_ in taught.values()]
+    def _follow(self, course: Course, parts: int, size: float, rate: float) -> Shard:
+        """One step of the network on each part of its rows. Returns a shard of the last."""
+        for part in course.rows.tensor_split(parts):
+            shards = self._hardware.map(course.teach, self._hardware.shards(part))
+            course.network.descend([shard.gradients for shard in shards], size, rate)
+        return shards[0]
 
     def _teach_critic(self, batch: Batch, rows: Tensor) -> Shard:
         outputs, seen = self.critic.trace(batch.inputs.index_select(0, rows))

@@ -21,7 +21,7 @@ class Settings:
     clip: float = setting(0.2, 0, 10)
     hidden: tuple[int, ...] = setting((128, 128), 1, MAX_LAYER)
     critic_hidden: tuple[int, ...] = setting((128, 64), 1, MAX_LAYER)
-    critic_share: float = setting(1.0, 0.01, 1)
+    critic_share: float = setting(0.25, 0.01, 1)
     critic_peeks: bool = True
     reward: str = setting("odds", choices=("odds", "round", "match"))
     tables: tuple[int, ...] = setting((), 2, MAX_PLAYERS)

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Mapping
+from contextlib import closing
 
 import numpy as np
 import torch
@@ -39,7 +40,7 @@ def check(settings: Settings, rules: Rules) -> None:
 def train(run: Run) -> Policy:
     settings = make_settings(Settings, run.options)
     hardware = Hardware(run.device, settings.precision, settings.threads)
-    with borrowing_torch(settings.threads), hardware.pool:
+    with borrowing_torch(settings.threads), closing(hardware):
         trainer = SelfPlay(run, settings, hardware)
         if run.checkpoint:
             trainer.load(run.checkpoint)
@@ -137,12 +138,13 @@ class SelfPlay:
     def play(self, decisions: int, seed: int) -> Batch:
         """A rollout at every table, as one batch."""
 
-        def rollout(index: int, table: Table) -> Batch:
+        def rollout(index: int) -> Batch:
+            table = self._tables[index]
             table.play(self.learner.actor, decisions, derive_seed(seed, "table", index))
             judged = self.learner.judge(table.experience)
             return Batch(*(column.to(self._hardware.games.name) for column in judged))
 
-        batches = self._hardware.map(rollout, itertools.count(), self._tables)
+        batches = self._hardware.map(rollout, range(len(self._tables)))
         for column, *parts in zip(self._batch, *batches, strict=True):
             torch.cat(parts, out=column.resize_(0))  # in place: fresh memory is slow to touch
         self._hardware.map(Experience.forget_closed, self._experiences)
