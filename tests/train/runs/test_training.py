@@ -27,6 +27,7 @@ eval_matches = 10
 QUICK = {"curve_points": 1, "curve_matches": 2, "eval_matches": 0}
 TINY = QUICK | {"games": 32, "rollout": 8, "hidden": [16], "critic_hidden": [16]}
 SHARDED = {"games": 1024, "minibatches": 1, "opponents": ["random"], "opponent_share": 0.1}
+SHARDED |= {"critic_share": 1}  # so that both networks have several shards
 
 
 @pytest.fixture

@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 
 _SHARD = 2048  # decisions whose activations fit in a core's cache
 _SMALLEST_TABLE = 256
+_NETWORKS = 2  # the actor and the critic
 
 
 def working_type(precision: str, device: str) -> torch.dtype:
@@ -57,11 +58,11 @@ class Hardware:
         pool = partial(
             ThreadPoolExecutor, initializer=torch.set_num_threads, initargs=(torch_threads,)
         )
-        self._pool, self._leaders = pool(self._workers), pool()
+        self._pool, self._leaders = pool(self._workers), pool(_NETWORKS)
 
     def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)  # first, so that a leader's waiting ends
         self._leaders.shutdown()
-        self._pool.shutdown()
 
     def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         return self._spread(self._pool, work, tasks)
