@@ -9,7 +9,7 @@ import blitz_env
 from blitz_env import Position, Rules
 from blitz_train._runs.plan import read_toml
 
-ROOT = Path(__file__).parents[3]
+RECIPES = Path(__file__).parents[3] / "train" / "recipes"
 FILES = sorted((Path(blitz_agents.__file__).parent / "champions").rglob("*.safetensors"))
 
 
@@ -30,7 +30,7 @@ def test_the_files_are_small_and_come_from_the_recipes():
     assert FILES and sum(file.stat().st_size for file in FILES) < 8e6
     for file in FILES:
         version = "" if file.parent.name == "v0" else f"{file.parent.name}-"
-        recipe = read_toml(ROOT / "train" / "recipes" / f"{version}{file.stem}.toml")
+        recipe = read_toml(RECIPES / f"{version}{file.stem}.toml")
         stored = blitz_agents.load(file).settings
         stored |= stored["rules"] | stored["options"]
         assert stored["steps_done"] >= recipe["steps"] and recipe.items() <= stored.items()
@@ -40,7 +40,8 @@ def test_the_newest_samples_and_learnt_its_duel_alone():
     newest, first = map(blitz_agents.load, ("champion", "champion-v0"))
     assert (newest.name, newest.deterministic, first.deterministic) == ("champion-v1", False, True)
     options = newest.policy_for(2).settings["options"]
-    assert options["opponents"] == [] and options["start_from"] == ""
+    assert options["opponents"] == [] and options["start_from"] == "runs/v1-start"
+    assert not {"opponents", "start_from"} & read_toml(RECIPES / "v1-start.toml").keys()
 
 
 def test_the_last_two_of_a_table_play_as_a_duel():
