@@ -10,6 +10,7 @@ import blitz_agents
 import blitz_env
 from blitz_agents import Policy
 from blitz_agents.internal import MatchOdds
+from blitz_env._spec.cards import as_set, parse_cards
 from blitz_env.internal import COMPACT, Cpu, blank_games
 from blitz_env.internal.engine import DRAW, KNOCK, TAKE
 from blitz_train._algorithms.networks import weights_of
@@ -25,7 +26,7 @@ from blitz_train._algorithms.selfplay.trainer import SelfPlay
 from blitz_train._kernels.credit import ENDED, credit_decisions
 from blitz_train._kernels.learning import ppo_slopes, sample_actions
 from blitz_train._kernels.luck import LUCK_WIDTH, write_luck
-from tables import patient_actions
+from tables import patient_actions, random_actions
 
 SEATS = 3
 
@@ -126,7 +127,7 @@ def test_luck_cancels_over_the_cards_that_could_be_on_top(players):
         table.play(patient_logits, 1, turn)
         table.experience.forget_closed()
         masks, games = table.set.current().action_mask, table.set.games.copy()
-        actions = table.set.card_actions(rows, (rng.random(masks.shape) * masks).argmax(1), COMPACT)
+        actions = table.set.card_actions(rows, random_actions(masks, rng), COMPACT)
         total, sizes = np.zeros_like(luck), games["stock_size"]
         for place in range(sizes.max()):
             games["stock"][rows, sizes - 1] = table.set.games["stock"][:, place]
@@ -148,13 +149,10 @@ FIRST, SECOND = [2 / 3] * 4 + [0, 0], [-1 / 3] * 3 + [0, -1 / 3, -1 / 3]
     [(DRAW, 0, FIRST + SECOND), (KNOCK, LUCK_WIDTH // 2, SECOND + FIRST), (TAKE, 0, [0] * 12)],
 )
 def test_luck_by_hand(action, first, expected):
-    def cards(names):
-        return [13 * "CDHS".index(suit) + "23456789TJQKA".index(rank) for rank, suit in names]
-
     games, luck = table_of(2).set.games[:1], np.ones((1, LUCK_WIDTH), np.float32)
-    hands = ["KH", "QH", "3C"], ["9S", "8S", "4C"]
-    games["seats"]["hand"][0, :2] = [sum(1 << card for card in cards(hand)) for hand in hands]
-    games["turn"], games["stock_size"], games["stock"][0, :3] = 0, 3, cards(["KS", "2D", "AH"])
+    hands = "KH QH 3C", "9S 8S 4C"
+    games["seats"]["hand"][0, :2] = [as_set(parse_cards(hand)) for hand in hands]
+    games["turn"], games["stock_size"], games["stock"][0, :3] = 0, 3, parse_cards("KS 2D AH")
     write_luck(1, games, np.array([action]), luck)
     assert np.roll(luck[0], -first).tolist() == pytest.approx([*expected, *[0] * 12])
 
