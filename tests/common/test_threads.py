@@ -1,0 +1,37 @@
+import threading
+
+import numpy as np
+import pytest
+
+from blitz_common.threads import share_rows
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7])
+@pytest.mark.parametrize("rows", [0, 1, 513, 100_003])
+def test_each_row_is_worked_on_once(rows, threads):
+    parts = []
+    share_rows(lambda start, stop: parts.append(np.arange(start, stop)), rows, threads)
+    assert np.array_equal(np.sort(np.concatenate(parts)), np.arange(rows))
+
+
+def test_a_thread_that_is_held_up_leaves_the_other_parts_to_the_rest():
+    rows, last_part_done, held_up = 100_000, threading.Event(), []
+
+    def work(start, stop):
+        if start == 0:
+            assert last_part_done.wait(60)
+            held_up.append(stop)
+        elif stop == rows:
+            last_part_done.set()
+
+    share_rows(work, rows, 2)
+    assert held_up[0] < rows / 10
+
+
+def test_an_error_in_any_part_reaches_the_caller():
+    def work(start, stop):
+        if stop == 100_000:
+            raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        share_rows(work, 100_000, 3)
