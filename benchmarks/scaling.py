@@ -14,10 +14,12 @@ import numpy as np
 
 import blitz_agents
 import blitz_env
+from blitz_common.threads import share_rows
 from speed import blitz_batch, rate
 
 SIZES = (1000, 3000, 10_000, 30_000, 100_000)
-THREAD_GAMES, THREAD_STEPS, REPEATS = 65_536, 12, 7
+THREAD_GAMES, THREAD_STEPS, REPEATS = 65_536, 40, 7
+BYTES_WRITTEN = 1000  # about what a step writes for each game in the cards view
 FIRST_STEP = "import blitz_env; b = blitz_env.BatchEnv(1024); b.reset(); b.step([0] * 1024)"
 
 
@@ -40,26 +42,42 @@ def sizes() -> None:
 def threads() -> None:
     cores = loky.cpu_count()
     for view in ("cards", "compact"):
-        one, many = (
+        batches = [
             blitz_env.BatchEnv(THREAD_GAMES, seed=0, view=view, copy=False, threads=count)
             for count in (1, cores)
-        )
-        gains = [_seconds_stepping(one) / _seconds_stepping(many) for _ in range(REPEATS)]
-        middle, spread = statistics.median(gains), f"{min(gains):.2f} to {max(gains):.2f}"
-        print(f"{THREAD_GAMES:,} games, {view}: {cores} threads make {middle:.2f}× one ({spread})")
+        ]
+        _print_gain(f"{view} view", cores, [_seconds_stepping(batches) for _ in range(REPEATS)])
+    _print_gain("only writing memory", cores, [_seconds_writing(cores) for _ in range(REPEATS)])
 
 
-def _seconds_stepping(batch: blitz_env.BatchEnv) -> float:
-    """The median step. Choosing the moves is the caller's work, and is not counted."""
-    step, rng, times = batch.reset(), np.random.default_rng(0), []
+def _print_gain(name: str, cores: int, seconds: list[np.ndarray]) -> None:
+    gains = [one / many for one, many in seconds]
+    middle, spread = statistics.median(gains), f"{min(gains):.2f} to {max(gains):.2f}"
+    print(f"{THREAD_GAMES:,} games, {name}: {cores} threads make {middle:.2f}× one ({spread})")
+
+
+def _seconds_stepping(batches: list[blitz_env.BatchEnv]) -> np.ndarray:
+    """For the same games, by turns. Choosing the moves is the caller's work, and is not counted."""
+    masks, *_ = [batch.reset(seed=0).action_mask for batch in batches]
+    rng, seconds = np.random.default_rng(0), np.zeros(len(batches))
     for _ in range(THREAD_STEPS):
-        actions = ((1 + rng.random(step.action_mask.shape, np.float32)) * step.action_mask).argmax(
-            1
-        )
-        start = time.perf_counter()
-        step = batch.step(actions)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+        actions = ((1 + rng.random(masks.shape, np.float32)) * masks).argmax(1)
+        for index in rng.permutation(len(batches)):
+            start = time.perf_counter()
+            masks = batches[index].step(actions).action_mask
+            seconds[index] += time.perf_counter() - start
+    return seconds
+
+
+def _seconds_writing(cores: int) -> np.ndarray:
+    """With one thread and with all. It shows whether the memory is any faster for more cores."""
+    memory, seconds = np.ones((THREAD_GAMES, BYTES_WRITTEN), np.int8), np.zeros(2)
+    for _ in range(THREAD_STEPS):
+        for index, count in enumerate((1, cores)):
+            start = time.perf_counter()
+            share_rows(lambda first, stop: memory[first:stop].fill(0), THREAD_GAMES, count)
+            seconds[index] += time.perf_counter() - start
+    return seconds
 
 
 def start_up() -> None:

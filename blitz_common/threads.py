@@ -1,15 +1,13 @@
 """Work on the rows of a batch, shared among threads. It pays for calls that release the GIL."""
 
 import functools
-import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from queue import SimpleQueue
 
 MAX_THREADS = 1024
-_FEWEST_ROWS = 256  # for each thread: waking one takes longer than fewer rows do
-_PART_ROWS = 4096  # with fewer, threads would wait for the GIL between parts
+_SMALLEST_PART = 1024  # with fewer rows, threads would wait for the GIL between parts
 
 
 @functools.cache
@@ -18,19 +16,25 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, "blitz")
 
 
+def _parts(rows: int, threads: int) -> Iterator[tuple[int, int]]:
+    """Large at first and then ever smaller, so that the threads finish together."""
+    start = 0
+    while start < rows:
+        stop = min(start + max((rows - start) // (2 * threads), _SMALLEST_PART), rows)
+        yield start, stop
+        start = stop
+
+
 def share_rows(work: Callable[[int, int], None], rows: int, threads: int) -> None:
     """Call `work(start, stop)` on parts of the rows, in this thread and others at the same time.
 
     Each thread takes the next part when it is free, since cores do not all run equally fast.
     """
-    threads = min(threads, rows // _FEWEST_ROWS)
     if threads <= 1:
         work(0, rows)
         return
-    parts = threads * max(rows // (threads * _PART_ROWS), 1)
-    edges = (rows * part // parts for part in range(parts + 1))
     waiting: SimpleQueue[tuple[int, int] | None] = SimpleQueue()
-    for part in (*itertools.pairwise(edges), *[None] * threads):
+    for part in (*_parts(rows, threads), *[None] * threads):
         waiting.put(part)
 
     def take_parts() -> None:

@@ -305,7 +305,7 @@ def test_a_batch_too_large_for_memory_is_refused_before_anything_is_allocated():
 @pytest.mark.parametrize("view", ["cards", "compact"])
 def test_threads_change_nothing(view):
     def games(threads):
-        batch = blitz_env.BatchEnv(1031, players=3, tokens=0, seed=0, view=view, threads=threads)
+        batch = blitz_env.BatchEnv(5003, players=3, tokens=0, seed=0, view=view, threads=threads)
         step, rng, seen = batch.reset(), np.random.default_rng(0), []
         for _ in range(20):
             step = batch.step(random_actions(step.action_mask, rng))
