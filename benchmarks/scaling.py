@@ -19,7 +19,7 @@ from speed import blitz_batch, rate
 
 SIZES = (1000, 3000, 10_000, 30_000, 100_000)
 THREAD_GAMES, THREAD_STEPS, REPEATS = 65_536, 40, 7
-BYTES_WRITTEN = 1000  # about what a step writes for each game in the cards view
+BYTES_WRITTEN = 700  # about what a step writes for each game in the cards view
 FIRST_STEP = "import blitz_env; b = blitz_env.BatchEnv(1024); b.reset(); b.step([0] * 1024)"
 
 
@@ -72,10 +72,11 @@ def _seconds_stepping(batches: list[blitz_env.BatchEnv]) -> np.ndarray:
 def _seconds_writing(cores: int) -> np.ndarray:
     """With one thread and with all. It shows whether the memory is any faster for more cores."""
     memory, seconds = np.ones((THREAD_GAMES, BYTES_WRITTEN), np.int8), np.zeros(2)
+    rng, counts = np.random.default_rng(0), (1, cores)
     for _ in range(THREAD_STEPS):
-        for index, count in enumerate((1, cores)):
+        for index in rng.permutation(len(counts)):
             start = time.perf_counter()
-            share_rows(lambda first, stop: memory[first:stop].fill(0), THREAD_GAMES, count)
+            share_rows(lambda first, stop: memory[first:stop].fill(0), len(memory), counts[index])
             seconds[index] += time.perf_counter() - start
     return seconds
 

@@ -30,11 +30,13 @@ def share_rows(work: Callable[[int, int], None], rows: int, threads: int) -> Non
 
     Each thread takes the next part when it is free, since cores do not all run equally fast.
     """
-    if threads <= 1:
+    if threads == 1 or rows <= _SMALLEST_PART:
         work(0, rows)
         return
+    parts = list(_parts(rows, threads))
+    threads = min(threads, len(parts))
     waiting: SimpleQueue[tuple[int, int] | None] = SimpleQueue()
-    for part in (*_parts(rows, threads), *[None] * threads):
+    for part in (*parts, *[None] * threads):
         waiting.put(part)
 
     def take_parts() -> None:

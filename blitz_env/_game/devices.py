@@ -12,7 +12,6 @@ from blitz_common.threads import MAX_THREADS, share_rows
 from .._engine.jit import RowKernel
 from .._spec.observations import whole_actions
 
-_BYTES_A_THREAD = 2**20  # waking a thread takes longer than a pass over fewer does
 _BLOCK = 128  # GPU threads that are scheduled together
 _FEWEST_BLOCKS = 128  # Numba warns of fewer, and idle ones cost next to nothing
 
@@ -43,9 +42,7 @@ class Cpu:
     def run(self, kernel: RowKernel, rows: int, *arguments: Any) -> None:
         """PyTorch's tensors serve as arrays too."""
         arrays = tuple([each.numpy() if hasattr(each, "numpy") else each for each in arguments])
-        size = sum([getattr(each, "nbytes", 0) for each in arrays])
-        threads = min(self._threads, size // _BYTES_A_THREAD)
-        share_rows(lambda start, stop: kernel.loop(start, stop, arrays), rows, threads)
+        share_rows(lambda start, stop: kernel.loop(start, stop, arrays), rows, self._threads)
 
 
 class Records(NamedTuple):

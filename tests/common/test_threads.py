@@ -28,10 +28,14 @@ def test_a_thread_that_is_held_up_leaves_the_other_parts_to_the_rest():
     assert held_up[0] < rows / 2
 
 
-def test_an_error_in_any_part_reaches_the_caller():
+def test_an_error_in_another_thread_reaches_the_caller():
+    caller, other_began = threading.current_thread(), threading.Event()
+
     def work(start, stop):
-        if stop == 100_000:
+        if threading.current_thread() is not caller:
+            other_began.set()
             raise ZeroDivisionError
+        assert other_began.wait(60)
 
     with pytest.raises(ZeroDivisionError):
         share_rows(work, 100_000, 3)

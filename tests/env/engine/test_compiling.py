@@ -25,9 +25,9 @@ print(games["key"][0])
 """
 FORK = """
 import multiprocessing, blitz_env
-batch = blitz_env.BatchEnv(600, seed=1, players=5, first_lap_knock=False, threads=2)
+batch = blitz_env.BatchEnv(3000, seed=1, players=5, first_lap_knock=False, threads=2)
 batch.reset()
-step = batch.step([0] * 600)
+step = batch.step([0] * 3000)
 def play_on(_):
     return batch.clone().step(step.action_mask.argmax(1)).observation.tobytes().hex()
 with multiprocessing.get_context("fork").Pool(2) as pool:
@@ -95,9 +95,9 @@ def test_with_nowhere_to_write(engine, tmp_path, right_key):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_another_process_plays_the_same_and_can_fork(tmp_path):
-    batch = blitz_env.BatchEnv(600, seed=1, players=5, first_lap_knock=False)
+    batch = blitz_env.BatchEnv(3000, seed=1, players=5, first_lap_knock=False)
     batch.reset()
-    step = batch.step(batch.step([0] * 600).action_mask.argmax(1))
+    step = batch.step(batch.step([0] * 3000).action_mask.argmax(1))
     out = subprocess.check_output(
         [sys.executable, "-c", FORK], cwd=tmp_path, text=True, timeout=PATIENCE
     )
