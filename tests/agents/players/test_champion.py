@@ -36,12 +36,17 @@ def test_the_files_are_small_and_come_from_the_recipes():
         assert stored["steps_done"] >= recipe["steps"] and recipe.items() <= stored.items()
 
 
-def test_the_newest_samples_and_learnt_its_duel_alone():
+def test_the_newest_samples_and_the_first_does_not():
     newest, first = map(blitz_agents.load, ("champion", "champion-v0"))
     assert (newest.name, newest.deterministic, first.deterministic) == ("champion-v1", False, True)
-    options = newest.policy_for(2).settings["options"]
-    assert options["opponents"] == [] and options["start_from"] == "runs/v1-start"
-    assert not {"opponents", "start_from"} & read_toml(RECIPES / "v1-start.toml").keys()
+
+
+def test_no_recipe_of_v1_meets_a_yardstick():
+    recipes = {f"runs/{file.stem}": read_toml(file) for file in RECIPES.glob("v1-*.toml")}
+    assert recipes
+    for recipe in recipes.values():
+        assert recipe.get("start_from") in {None, *recipes}
+        assert {recipe["against"], *recipe.get("opponents", [])} == {"champion-v0"}
 
 
 def test_the_last_two_of_a_table_play_as_a_duel():
