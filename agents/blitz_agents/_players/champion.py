@@ -18,7 +18,7 @@ _FOLDER = Path(__file__).parents[1] / "champions"
 # By version, each network's file and the fewest players still in that it plays for.
 CHAMPIONS = {
     "champion-v0": {"v0/duel": 2, "v0/table": 3, "v0/crowd": 5},
-    "champion-v1": {"v1/duel": 2, "v0/table": 3, "v0/crowd": 5},
+    "champion-v1": {"v1/duel": 2, "v1/table": 3},
 }
 NEWEST_CHAMPION = [*CHAMPIONS][-1]
 
