@@ -41,12 +41,13 @@ def test_the_newest_samples_and_the_first_does_not():
     assert (newest.name, newest.deterministic, first.deterministic) == ("champion-v1", False, True)
 
 
-def test_no_recipe_of_v1_meets_a_yardstick():
+def test_no_recipe_of_v1_trains_against_another_agent():
     recipes = {f"runs/{file.stem}": read_toml(file) for file in RECIPES.glob("v1-*.toml")}
     assert recipes
     for recipe in recipes.values():
         assert recipe.get("start_from") in {None, *recipes}
-        assert {recipe["against"], *recipe.get("opponents", [])} == {"champion-v0"}
+        assert "opponents" not in recipe
+        assert recipe["against"] == "champion-v0"  # not even its curve looks at a yardstick
 
 
 def test_the_last_two_of_a_table_play_as_a_duel():
