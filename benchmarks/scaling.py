@@ -46,6 +46,7 @@ def threads() -> None:
             blitz_env.BatchEnv(THREAD_GAMES, seed=0, view=view, copy=False, threads=count)
             for count in (1, cores)
         ]
+        _seconds_stepping(batches)  # compiles the kernels
         _print_gain(f"{view} view", cores, [_seconds_stepping(batches) for _ in range(REPEATS)])
     _print_gain("only writing memory", cores, [_seconds_writing(cores) for _ in range(REPEATS)])
 
