@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 import torch
 
-from blitz_env._game.devices import Gpu, Records
+from blitz_env._game.devices import Gpu
+from blitz_env._game.launch import Records, flatten, signature
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
 
@@ -29,5 +30,6 @@ class StandIn(Gpu):
             return value if np.isscalar(value) else value.numpy()
 
         arrays = tuple(map(as_argument, arguments))
-        self.launched[kernel] = numba.typeof(arrays)
+        self.launched[kernel] = kinds, _ = flatten(arguments)
+        assert signature(kinds)[1] == numba.typeof(arrays)
         kernel(rows, *arrays)

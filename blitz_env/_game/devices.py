@@ -1,8 +1,7 @@
 """Where games are kept and row kernels run: NumPy on the CPU's threads, or PyTorch on a GPU."""
 
-import functools
 import re
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -11,9 +10,7 @@ from blitz_common.threads import MAX_THREADS, share_rows
 
 from .._engine.jit import RowKernel
 from .._spec.observations import whole_actions
-
-_BLOCK = 128  # GPU threads that are scheduled together
-_FEWEST_BLOCKS = 128  # Numba warns of fewer, and idle ones cost next to nothing
+from .launch import Records, launch
 
 
 class Cpu:
@@ -43,13 +40,6 @@ class Cpu:
         """PyTorch's tensors serve as arrays too."""
         arrays = tuple([each.numpy() if hasattr(each, "numpy") else each for each in arguments])
         share_rows(lambda start, stop: kernel.loop(start, stop, arrays), rows, self._threads)
-
-
-class Records(NamedTuple):
-    """A tensor cannot hold records, so it holds their bytes."""
-
-    raw: Any
-    dtype: np.dtype
 
 
 class Gpu:
@@ -89,31 +79,9 @@ class Gpu:
         return self.put(whole_actions(self.fetch(actions), count))
 
     def run(self, kernel: RowKernel, rows: int, *arguments: Any) -> None:
-        cuda, torch = require("numba.cuda", "cuda"), self._torch
-
-        def as_argument(value: Any) -> Any:
-            if isinstance(value, Records):
-                return as_argument(value.raw).view(value.dtype)
-            return value if np.isscalar(value) else cuda.as_cuda_array(value, sync=False)
-
         if rows:
-            with cuda.gpus[torch.device(self.name).index]:
-                stream = cuda.external_stream(torch.cuda.current_stream(self.name).cuda_stream)
-                launch = for_gpu(kernel)[max(-(-rows // _BLOCK), _FEWEST_BLOCKS), _BLOCK, stream]
-                launch(rows, tuple(map(as_argument, arguments)))
-
-
-@functools.cache
-def for_gpu(kernel: RowKernel) -> Any:
-    """The same function of a row, with a GPU thread for each."""
-    cuda, one_row = require("numba.cuda", "cuda"), kernel.one_row
-
-    def every_row(rows: int, arguments: tuple[Any, ...]) -> None:
-        row = cuda.grid(1)
-        if row < rows:
-            one_row(row, *arguments)
-
-    return cuda.jit(every_row)
+            stream = self._torch.cuda.current_stream(self.name)
+            launch(kernel, stream.device_index, stream.cuda_stream, rows, arguments)
 
 
 Device: TypeAlias = Cpu | Gpu

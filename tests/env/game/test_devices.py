@@ -6,7 +6,6 @@ import gc
 import sys
 from types import SimpleNamespace
 
-import numba
 import numpy as np
 import pytest
 import torch
@@ -15,7 +14,7 @@ import blitz_agents
 import blitz_train
 from blitz_env import BatchEnv, Rules, UserError
 from blitz_env._adapters import batch as batch_module
-from blitz_env._game.devices import for_gpu
+from blitz_env._game.launch import for_gpu, signature
 from blitz_env.internal.engine import RowKernel, find_odds
 from blitz_train._algorithms.selfplay import hardware
 from blitz_train._algorithms.selfplay.opponents import MlpOpponent
@@ -163,7 +162,8 @@ def test_every_kernel_compiles_for_a_gpu(stand_in, tmp_path, monkeypatch):
 
     hopper = SimpleNamespace(compute_capability=(9, 0))
     monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: hopper)
-    for kernel, arguments in stand_in.launched.items():
-        signature = numba.int64, arguments
-        ptx, _ = cuda.compile_ptx(for_gpu(kernel).py_func, signature, device=False, cc=(9, 0))
-        assert ".entry" in ptx and "st.global" in ptx and ".extern .func" not in ptx
+    for kernel, (kinds, words) in stand_in.launched.items():
+        ptx, _ = cuda.compile_ptx(for_gpu(kernel), signature(kinds), device=False, cc=(9, 0))
+        assert "st.global" in ptx and ".extern .func" not in ptx
+        parameters = ptx.partition(".entry")[2].partition(")")[0]
+        assert parameters.count(".param") == 1 + len(words)  # the number of rows comes first

@@ -1,0 +1,85 @@
+"""Launching a row kernel on a GPU, with PyTorch's tensors as its arrays.
+
+Numba's own launch inspects every array anew, which takes longer than most of these kernels run.
+So Numba only compiles here. That uses its internals, and `pyproject.toml` bounds its version.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+
+from blitz_common import require
+
+from .._engine.jit import RowKernel
+
+_BLOCK = 128  # GPU threads that are scheduled together
+
+
+class Records(NamedTuple):
+    """A tensor cannot hold records, so it holds their bytes."""
+
+    raw: Any
+    dtype: np.dtype
+
+
+def launch(kernel: RowKernel, gpu: int, stream: int, rows: int, arguments: Sequence[Any]) -> None:
+    cuda, core = require("numba.cuda", "cuda"), require("cuda.core", "cuda")
+    kinds, words = flatten(arguments)
+    with cuda.gpus[gpu]:
+        grid = core.LaunchConfig(grid=-(-rows // _BLOCK), block=_BLOCK)
+        compiled = _compiled(kernel, gpu, kinds)
+        core.launch(core.Stream.from_handle(stream), grid, compiled.kernel, rows, *words)
+
+
+def flatten(arguments: Sequence[Any]) -> tuple[tuple[Any, ...], list[Any]]:
+    """Each argument's element type and dimensions, and all of them as Numba's kernels take them."""
+    kinds, words = list[Any](), list[Any]()
+    for value in arguments:
+        if isinstance(value, int | float | np.generic):
+            kinds.append((type(value), 0))
+            words.append(value)
+            continue
+        tensor, size = value, 0
+        if isinstance(value, Records):
+            tensor, size = value.raw, value.dtype.itemsize
+            shape, steps = (tensor.numel() // size,), (1,)
+        else:
+            shape, steps, size = tensor.shape, tensor.stride(), tensor.itemsize
+        assert tensor.is_contiguous()
+        kinds.append((value.dtype, len(shape)))
+        owners = 0, 0  # PyTorch keeps the memory
+        words += *owners, tensor.nbytes // size, size, tensor.data_ptr(), *shape
+        words += [step * size for step in steps]
+    return tuple(kinds), words
+
+
+def signature(kinds: tuple[Any, ...]) -> tuple[Any, ...]:
+    def numba_type(element: Any, dimensions: int) -> Any:
+        if type(element).__module__ == "torch":
+            element = str(element).removeprefix("torch.")
+        scalar = numba.from_dtype(np.dtype(element))
+        return numba.types.Array(scalar, dimensions, "C") if dimensions else scalar
+
+    return numba.int64, numba.types.Tuple([numba_type(*kind) for kind in kinds])
+
+
+def for_gpu(kernel: RowKernel) -> Callable[..., None]:
+    """The same function of a row, with a GPU thread for each."""
+    cuda, one_row = require("numba.cuda", "cuda"), kernel.one_row
+
+    def every_row(rows: int, arguments: tuple[Any, ...]) -> None:
+        row = cuda.grid(1)
+        if row < rows:
+            one_row(row, *arguments)
+
+    return every_row
+
+
+@functools.cache
+def _compiled(kernel: RowKernel, gpu: int, kinds: tuple[Any, ...]) -> Any:
+    dispatcher = require("numba.cuda", "cuda").jit(signature(kinds))(for_gpu(kernel))
+    (overload,) = dispatcher.overloads.values()
+    return overload.library.get_cufunc()
