@@ -24,6 +24,7 @@ from .folder import Checkpoint, CurvePoint, ExactPoint, RunFolder
 from .plan import Plan
 
 _SECONDS_BETWEEN_SAVES = 5.0
+_LEARNING_PER_SAVING = 30  # so that large checkpoints are written less often
 _SECONDS_BETWEEN_LOGS = 0.5
 
 
@@ -58,7 +59,7 @@ class Driver:
         self._run = Run(*task, folder.path, arrays, done, self._on_report)
         earlier = folder.read_metrics()["curve"]
         self.curve: list[CurvePoint] = [each for each in earlier if saved and each.steps <= done]
-        self._saved_at = self._logged_at = -np.inf
+        self._next_save = self._logged_at = -np.inf
         self._clock, self._stop_asked = Clock(), False
 
     def learn(self) -> Agent:
@@ -105,16 +106,18 @@ class Driver:
                 self._log.add_scalar(f"train/{name}", float(value), steps)
         stopping, last = self._stop_asked, steps >= self._run.steps
         measuring = self._point_is_due() and not stopping and not last
-        if measuring or stopping or last or self._seconds - self._saved_at > _SECONDS_BETWEEN_SAVES:
+        if measuring or stopping or last or self._seconds > self._next_save:
             current = self._as_agent(agent)
             if measuring:
                 self._measure(current)
+            started = self._clock.now()
             if save:
                 self._folder.write_checkpoint(Checkpoint(dict(save()), steps, self._seconds))
             # Last, so that a policy without a checkpoint means an algorithm that saves none.
             if isinstance(current, Policy) or measuring or stopping:  # an export can take seconds
                 self._save(current)
-            self._saved_at = self._seconds
+            pause = _LEARNING_PER_SAVING * (self._clock.now() - started)
+            self._next_save = self._seconds + max(pause, _SECONDS_BETWEEN_SAVES)
             if stopping:
                 raise _Stopped
         self._show_progress()
