@@ -1,7 +1,7 @@
 """Decisions a second on a GPU, beside Pgx's Leduc poker there: python benchmarks/gpu.py [DEVICE]
 
 Two players make random legal moves, which are drawn on the device too.
-Pgx comes from: pip install pgx "jax[cuda12]"
+Pgx comes from: pip install pgx "jax[cuda13]"
 """
 
 import os
@@ -13,7 +13,7 @@ import torch
 import blitz_env
 from speed import ROUNDS, Play, pgx_leduc, rate
 
-SIZES = (2**16, 2**20)
+SIZES, SECONDS = (2**16, 2**20), 0.4
 
 
 def blitz_batch(games: int, device: str) -> Play:
@@ -34,7 +34,7 @@ def main(device: str = "cuda") -> None:
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # JAX would take most of the memory
     for games in SIZES:
         plays = blitz_batch(games, device), pgx_leduc(games)
-        rounds = [[rate(play) for play in plays] for _ in range(1 + ROUNDS)][1:]  # one compiles
+        _compiling, *rounds = ([rate(play, SECONDS) for play in plays] for _ in range(1 + ROUNDS))
         ours, theirs = map(statistics.median, zip(*rounds, strict=True))
         print(f"{games:,} games: BatchEnv {ours:,.0f}, Pgx {theirs:,.0f}, {ours / theirs:.2f}×")
 

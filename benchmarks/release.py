@@ -1,5 +1,7 @@
-"""The environments beside those of the first release: python benchmarks/release.py
+"""Speed beside the first release: python benchmarks/release.py [CONFIG]
 
+It measures the environments, or self-play with settings such as benchmarks/gpu.toml. Those in
+its table [release] go to the release alone.
 Run it in a clone, since the release comes from the repository's history.
 """
 
@@ -9,22 +11,26 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import tomllib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 RELEASE = "8845665"
 HERE = Path(__file__).parent
 ROUNDS, SECONDS = 15, 0.4
+TRAINING_ROUNDS, TRAINING_SECONDS = 3, 4.0
 PLAYS = {
     "BatchEnv": "blitz_batch()",
     "BatchEnv, copy=False": "blitz_batch(copy=False)",
     "env()": "turn_taking(blitz_env.env())",
 }
-# Measures once for each line that it reads.
+# Says when it has compiled, and then measures once for each line that it reads.
 WORKER = """
 import sys
 from speed import *
 play = {play}
+print(play(), flush=True)
 for _ in sys.stdin:
     print(rate(play, {seconds}), flush=True)
 """
@@ -44,28 +50,44 @@ def versions() -> Iterator[dict[str, dict[str, str]]]:
         yield {"release": importing(Path(old)), "today": importing(HERE.parent)}
 
 
-def ratios(play: str, environments: dict[str, dict[str, str]]) -> list[float]:
-    command = [sys.executable, "-P", "-c", WORKER.format(play=play, seconds=SECONDS)]
-    pipe = subprocess.PIPE
-    with contextlib.ExitStack() as stack:
-        old, new = (
-            stack.enter_context(subprocess.Popen(command, 0, stdin=pipe, stdout=pipe, env=each))
-            for each in environments.values()
-        )
+def compare(plays: Sequence[str], rounds: int, seconds: float) -> str:
+    """`plays` are the release's code and today's. They take turns, in processes of their own."""
+    with versions() as both, contextlib.ExitStack() as stack:
+
+        def start(play: str, environment: dict[str, str]) -> subprocess.Popen[bytes]:
+            command = [sys.executable, "-P", "-c", WORKER.format(play=play, seconds=seconds)]
+            pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            return stack.enter_context(subprocess.Popen(command, 0, env=environment, **pipes))
 
         def rate(worker: subprocess.Popen[bytes]) -> float:
             assert worker.stdin and worker.stdout
             worker.stdin.write(b"\n")
             return float(worker.stdout.readline())
 
-        return [rate(new) / rate(old) for _ in range(1 + ROUNDS)][1:]  # the first compiles
+        workers = list(map(start, plays, both.values()))
+        if not all(worker.stdout and worker.stdout.readline() for worker in workers):
+            raise SystemExit(f"This failed: {plays}")
+        rates = [[rate(worker) for worker in workers] for _ in range(rounds)]
+    old, new = map(statistics.median, zip(*rates, strict=True))
+    gains = [ours / theirs for theirs, ours in rates]
+    spread = f"{min(gains):.2f} to {max(gains):.2f}"
+    return (
+        f"{new:,.0f} a second, {statistics.median(gains):.2f}× the release's {old:,.0f} ({spread})"
+    )
+
+
+def main(config: str = "") -> None:
+    if config:
+        ours = tomllib.loads(Path(config).read_text())
+        theirs = ours.pop("release", {})
+        plays = f"self_play({ours | theirs})", f"self_play({ours})"
+        print(compare(plays, TRAINING_ROUNDS, TRAINING_SECONDS))
+        return
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    for name, play in PLAYS.items():
+        print(f"{name}: {compare((play, play), ROUNDS, SECONDS)}", flush=True)
 
 
 if __name__ == "__main__":
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    with versions() as both:
-        for name, code in PLAYS.items():
-            found = ratios(code, both)
-            spread = f"{min(found):.2f} to {max(found):.2f}"
-            print(f"{name}: {statistics.median(found):.2f}× the release ({spread})", flush=True)
+    main(*sys.argv[1:])

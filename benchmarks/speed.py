@@ -5,11 +5,15 @@ The peers come from: pip install open_spiel pgx rlcard "pettingzoo[classic]"
 """
 
 import os
+import queue
 import random
 import statistics
+import tempfile
+import threading
 import time
 from collections.abc import Callable
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
@@ -17,6 +21,7 @@ import blitz_agents
 import blitz_env
 
 GAMES, ROUNDS, SECONDS = 4096, 7, 1.0
+ENDLESS: dict[str, Any] = {"steps": 10**12, "curve_points": 1}
 
 Play = Callable[[], int]  # plays a little, and says how many decisions that was
 
@@ -29,6 +34,43 @@ def blitz_batch(games: int = GAMES, **options: Any) -> Play:
         nonlocal step
         step = batch.step(agent.act(step.observation, step.action_mask))
         return games
+
+    return play
+
+
+def self_play(settings: dict[str, Any]) -> Play:
+    """A run that goes on to its next report whenever it is played, checkpoints included."""
+    import blitz_train
+
+    folder, turns = tempfile.TemporaryDirectory(), threading.Semaphore(0)
+    reports, report = queue.Queue[int](), blitz_train.Run.report
+
+    def report_and_wait(run: Any, steps: int, *rest: Any, **metrics: Any) -> None:
+        report(run, steps, *rest, **metrics)
+        reports.put(steps)
+        turns.acquire()
+
+    def train() -> None:
+        try:
+            # The first release has no `progress` to call.
+            with mock.patch.object(blitz_train.Run, "report", report_and_wait):
+                blitz_train.train(out=folder.name, **settings | ENDLESS)
+        finally:
+            reports.put(-1)
+
+    def next_report() -> int:
+        if (steps := reports.get()) < 0:
+            raise SystemExit("The run has ended")
+        return steps
+
+    threading.Thread(target=train, daemon=True).start()
+    done = next_report()
+
+    def play() -> int:
+        nonlocal done
+        turns.release()
+        before, done = done, next_report()
+        return done - before
 
     return play
 

@@ -1,6 +1,6 @@
 """`blitz train` beside the first release's: python benchmarks/training.py [FLAG...]
 
-The flags go to `blitz train`, such as --players 4, or --config benchmarks/many-cores.toml.
+The flags go to `blitz train`, such as --players 4.
 """
 
 import json
