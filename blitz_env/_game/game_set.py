@@ -358,21 +358,22 @@ class GameSet:
     def _pick(self, rows: Any) -> np.ndarray:
         """A caller's choice of games as row numbers; None for all."""
         self.require_started()
+        every = self.device.fetch(self.rows)
         if rows is None:
-            return self.rows
+            return every
         try:
-            picked = np.atleast_1d(self.rows[self.device.fetch(rows)])
+            picked = np.atleast_1d(every[self.device.fetch(rows)])
         except IndexError:
-            picked = self.rows[:0]
+            picked = every[:0]
         if picked.ndim != 1 or not len(picked):
             raise InputError(f"games must be one or more numbers below {len(self.rows)}")
         self.check_fits(len(picked))
         return picked
 
     def snapshot(self, rows: Any = None, **extras: Any) -> Snapshot:
-        with self.lock, self._on_the_cpu():
-            picked = self._pick(rows)
-            games, memories = take_games(self.games, picked), self.memories.take(picked)
+        with self.lock:
+            picked, every = self._pick(rows), self.device.fetch(self.games)
+            games, memories = take_games(every, picked), self.memories.take(picked)
         return Snapshot(self.rules, self.options, games, memories, extras)
 
     def restore(self, snapshot: Snapshot, rows: Any = None) -> None:

@@ -42,12 +42,12 @@ def flatten(arguments: Sequence[Any]) -> tuple[tuple[Any, ...], list[Any]]:
             kinds.append((type(value), 0))
             words.append(value)
             continue
-        tensor, size = value, 0
         if isinstance(value, Records):
             tensor, size = value.raw, value.dtype.itemsize
             shape, steps = (tensor.numel() // size,), (1,)
         else:
-            shape, steps, size = tensor.shape, tensor.stride(), tensor.itemsize
+            tensor, size = value, value.itemsize
+            shape, steps = tensor.shape, tensor.stride()
         assert tensor.is_contiguous()
         kinds.append((value.dtype, len(shape)))
         owners = 0, 0  # PyTorch keeps the memory
