@@ -30,6 +30,7 @@ class StandIn(Gpu):
             return value if np.isscalar(value) else value.numpy()
 
         arrays = tuple(map(as_argument, arguments))
-        self.launched[kernel] = kinds, _ = flatten(arguments)
+        kinds, words = flatten(arguments)
+        self.launched[kernel, kinds] = words
         assert signature(kinds)[1] == numba.typeof(arrays)
         kernel(rows, *arrays)

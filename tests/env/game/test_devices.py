@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import gc
+import signal
 import sys
 from types import SimpleNamespace
 
@@ -14,6 +15,7 @@ import blitz_agents
 import blitz_train
 from blitz_env import BatchEnv, Rules, UserError
 from blitz_env._adapters import batch as batch_module
+from blitz_env._game.devices import Gpu
 from blitz_env._game.launch import for_gpu, signature
 from blitz_env.internal.engine import RowKernel, find_odds
 from blitz_train._algorithms.selfplay import hardware
@@ -58,10 +60,13 @@ def assert_same_step(ours, theirs):
 
 def play_alike(gpu, cpu, steps):
     rng, step, done = np.random.default_rng(0), cpu.current(), 0
+    device = torch.device(gpu._set.device.name)
     for _ in range(steps):
         actions = patient_actions(step.action_mask, rng)
         step, done = cpu.step(actions), done + step.done.sum()
-        assert_same_step(gpu.step(torch.tensor(actions)), step)
+        ours = gpu.step(torch.tensor(actions, device=device))
+        assert_same_step(ours, step)
+        assert {getattr(ours, field.name).device for field in dataclasses.fields(ours)} == {device}
     return done
 
 
@@ -117,8 +122,20 @@ def test_nothing_leaves_the_device_in_a_step_or_a_rollout(stand_in, monkeypatch)
         step = batch.step(step.action_mask.int().argmax(1))
     table.play(lambda seen: torch.zeros(7, len(seen)), 20, 0)
     assert stand_in.fetches == before
+
+
+def test_it_refuses_to_record(on_gpu, tmp_path):
     with pytest.raises(UserError, match="recorded on the CPU"):
-        BatchEnv(1, device="cuda", record="never.jsonl")
+        on_gpu(1, record=tmp_path / "never.jsonl")
+
+
+def test_a_snapshot_needs_no_room_on_the_device(on_gpu, monkeypatch):
+    gpu, cpu = on_gpu(9, seed=1), BatchEnv(9, seed=1)
+    gpu.reset(), cpu.reset()
+    with monkeypatch.context() as patch:
+        patch.setattr(Gpu, "put", None)
+        assert len(gpu.snapshot([2, 3])) == 2
+    play_alike(gpu, cpu, 3)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
@@ -132,19 +149,40 @@ def test_it_says_what_is_missing(monkeypatch):
         BatchEnv(1, device=torch.device("cuda"))
 
 
+def stop_half_way(progress):
+    if progress.steps_done > progress.steps / 2:
+        signal.raise_signal(signal.SIGINT)
+
+
 def test_self_play_with_the_gpus_code_learns_the_same_weights(stand_in, tmp_path, monkeypatch):
     expected = blitz_train.train(out=tmp_path / "cpu", **TRAINING).agent.layers
     monkeypatch.setattr(hardware, "_games_device", lambda name: stand_in)
-    np.testing.assert_equal(
-        blitz_train.train(out=tmp_path / "gpu", **TRAINING).agent.layers, expected
-    )
+    with pytest.raises(KeyboardInterrupt):
+        blitz_train.train(out=tmp_path / "gpu", progress=stop_half_way, **TRAINING)
+    resumed = blitz_train.train(out=tmp_path / "gpu", resume=True)
+    np.testing.assert_equal(resumed.agent.layers, expected)
 
 
 @needs_gpu
-def test_self_play_learns_on_a_gpu(tmp_path):
-    blitz_train.train(out=tmp_path / "mixed", device="cuda", **TRAINING)
-    agent = blitz_train.train(out=tmp_path / "plain", device="cuda", steps=2_000_000).agent
-    assert blitz_agents.evaluate(agent, matches=2000).win_rate > 0.55
+@pytest.mark.filterwarnings("error:The games stay on the CPU")
+@pytest.mark.parametrize("devices", [("cuda", "cuda"), ("cuda", "cpu"), ("cpu", "cuda")])
+def test_self_play_learns_on_a_gpu_and_resumes_on_any_device(tmp_path, devices):
+    settings = {"opponents": ["champion-v0", "greedy"], "opponent_share": 0.2, "eval_matches": 0}
+    settings |= {"steps": 2_000_000, "curve_points": 1, "progress": stop_half_way}
+    with pytest.raises(KeyboardInterrupt):
+        blitz_train.train(out=tmp_path, device=devices[0], **settings)
+    assert blitz_train.train(out=tmp_path, device=devices[1], resume=True).curve[-1].win_rate > 0.55
+
+
+def test_a_run_too_large_for_its_gpu_says_so_and_resumes_on_the_cpu(tmp_path, monkeypatch):
+    def exhausted(*_):
+        raise torch.OutOfMemoryError
+
+    with monkeypatch.context() as patch, pytest.raises(UserError, match="fewer games"):
+        patch.setattr("blitz_train._runs.plan._available_device", str)
+        patch.setattr(hardware.Hardware, "__init__", exhausted)
+        blitz_train.train(out=tmp_path, device="cuda", **TRAINING)
+    assert blitz_train.train(out=tmp_path, device="cpu", resume=True).steps >= TRAINING["steps"]
 
 
 def test_every_kernel_compiles_for_a_gpu(stand_in, tmp_path, monkeypatch):
@@ -158,11 +196,12 @@ def test_every_kernel_compiles_for_a_gpu(stand_in, tmp_path, monkeypatch):
         batch.reset(), batch.step([0]), batch.state()
     blitz_train.train(out=tmp_path, **TRAINING)
     every = {each for each in gc.get_objects() if type(each) is RowKernel}
-    assert every - stand_in.launched.keys() == {find_odds, peek_at_next_hand}  # the CPU's alone
+    launched = {kernel for kernel, _ in stand_in.launched}
+    assert every - launched == {find_odds, peek_at_next_hand}  # the CPU's alone
 
     hopper = SimpleNamespace(compute_capability=(9, 0))
     monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: hopper)
-    for kernel, (kinds, words) in stand_in.launched.items():
+    for (kernel, kinds), words in stand_in.launched.items():
         ptx, _ = cuda.compile_ptx(for_gpu(kernel), signature(kinds), device=False, cc=(9, 0))
         assert "st.global" in ptx and ".extern .func" not in ptx
         parameters = ptx.partition(".entry")[2].partition(")")[0]

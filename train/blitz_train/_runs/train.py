@@ -22,6 +22,7 @@ from blitz_common import (
     reworded,
     user_path,
 )
+from blitz_common.errors import TooLargeError
 from blitz_env import Rules
 
 from .._algorithms import algorithm_name
@@ -93,6 +94,8 @@ def open_run(
     stored = folder.read_config()
     if algorithm_name(config.get("algo")) == stored.get("algo"):
         stored["algo"] = config["algo"]  # a function that is given needs no importing
+    if "device" in config:
+        stored["device"] = config["device"]  # a checkpoint is the same on all of them
     if folder.would_start_over():
         raise InputError(
             f"The run in {folder.path} saved no checkpoint, so it would start over and replace "
@@ -162,6 +165,11 @@ def _learn(driver: Driver, folder: RunFolder) -> tuple[Agent, list[CurvePoint]]:
         raise InputError(
             "Training diverged: the weights are no longer finite. Start a new run with a lower "
             "learning_rate, and a lower weight_decay if it has one."
+        ) from None
+    except require("torch", "train").OutOfMemoryError:
+        raise TooLargeError(
+            "The GPU ran out of memory. Start a new run with fewer games, a shorter rollout or "
+            "smaller layers, or resume this one with another --device."
         ) from None
     except KeyboardInterrupt as stop:
         if folder.policy.is_file():

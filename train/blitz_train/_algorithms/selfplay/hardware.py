@@ -22,7 +22,8 @@ from blitz_env.internal import Cpu, Device, find_device
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_SHARD = 2048  # decisions whose activations fit in a core's cache
+_CPU_SHARD = 2048  # decisions whose activations fit in a core's cache
+_GPU_SHARD = 2**18  # enough to keep a GPU busy, and a gigabyte or two of its memory
 _SMALLEST_TABLE = 256
 _NETWORKS = 2  # the actor and the critic
 
@@ -32,7 +33,8 @@ def working_type(precision: str, device: str) -> torch.dtype:
     if precision != "auto":
         return getattr(torch, precision)
     if device.startswith("cuda"):
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.cuda.device(device):
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = device == Cpu.name and llvmlite.binding.get_host_cpu_features().get("avx512bf16")
     return torch.bfloat16 if native else torch.float32
@@ -51,9 +53,9 @@ class Hardware:
 
     def __init__(self, device: str, precision: str, torch_threads: int) -> None:
         self.networks, self.games = device, _games_device(device)
-        self.dtype, self._in_pieces = working_type(precision, device), device == Cpu.name
+        self.dtype, self._on_cpu = working_type(precision, device), device == Cpu.name
         # PyTorch's own count follows OMP_NUM_THREADS, which is 1 in a benchmark's jobs.
-        cores = min(torch.get_num_threads(), loky.cpu_count()) if self._in_pieces else 1
+        cores = min(torch.get_num_threads(), loky.cpu_count()) if self._on_cpu else 1
         self._workers = max(cores // torch_threads, 1)
         pool = partial(
             ThreadPoolExecutor, initializer=torch.set_num_threads, initargs=(torch_threads,)
@@ -78,11 +80,11 @@ class Hardware:
         return list((pool.map if min(self._workers, len(tasks)) > 1 else map)(work, tasks))
 
     def shards(self, decisions: Tensor) -> tuple[Tensor, ...]:
-        pieces = round(len(decisions) / _SHARD) if self._in_pieces else 1
+        pieces = round(len(decisions) / (_CPU_SHARD if self._on_cpu else _GPU_SHARD))
         return decisions.tensor_split(max(pieces, 1))
 
     def table_sizes(self, games: int) -> list[int]:
         """More tables use more cores, and larger ones spend less time in Python. Both grow."""
-        tables = max(round((games / _SMALLEST_TABLE) ** 0.5), 1) if self._in_pieces else 1
+        tables = max(round((games / _SMALLEST_TABLE) ** 0.5), 1) if self._on_cpu else 1
         edges = (games * table // tables for table in range(tables + 1))
         return [stop - start for start, stop in itertools.pairwise(edges)]
