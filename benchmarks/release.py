@@ -1,7 +1,7 @@
-"""Speed beside the first release: python benchmarks/release.py [CONFIG]
+"""Speed beside the first release: python benchmarks/release.py [CONFIG [THREADS]]
 
-It measures the environments, or self-play with settings such as benchmarks/gpu.toml. Those in
-its table [release] go to the release alone.
+It measures the environments, or self-play with settings such as benchmarks/gpu.toml. The release
+uses two cores, unless it is given THREADS for each of its two networks.
 Run it in a clone, since the release comes from the repository's history.
 """
 
@@ -76,11 +76,10 @@ def compare(plays: Sequence[str], rounds: int, seconds: float) -> str:
     )
 
 
-def main(config: str = "") -> None:
+def main(config: str = "", threads: str = "1") -> None:
     if config:
         ours = tomllib.loads(Path(config).read_text())
-        theirs = ours.pop("release", {})
-        plays = f"self_play({ours | theirs})", f"self_play({ours})"
+        plays = f"self_play({ours | {'threads': int(threads)}})", f"self_play({ours})"
         print(compare(plays, TRAINING_ROUNDS, TRAINING_SECONDS))
         return
     if hasattr(os, "sched_setaffinity"):

@@ -15,7 +15,7 @@ Pairing = tuple[str, str, int, int]  # agent, opponent, players, matches
 PAIRINGS: list[Pairing] = [
     ("champion-v1", "champion-v0", 2, 400_000),
     *(
-        (*pair, players, 120_000 // players)
+        (*pair, players, 480_000 // players)
         for players in TABLES[1:]
         for pair in (("champion-v1", "champion-v0"), ("champion-v0", "champion-v1"))
     ),

@@ -24,8 +24,8 @@ def measure(environment: dict[str, str], *flags: str) -> tuple[float, str]:
     """The steps a second of training alone, and the rest of a row of the table."""
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-P", "-m", "blitz_cli", "train", *flags, f"--out={folder}"]
-        start, quiet = time.perf_counter(), subprocess.DEVNULL
-        process = subprocess.Popen(command, stdout=quiet, stderr=quiet, env=environment)
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         if status:
