@@ -176,7 +176,8 @@ def test_the_probe_finds_a_weakness(blitz, config, tmp_path):
     options = "--config", config, "--steps", 150_000, "--matches", 1000, "--out", "probe"
     report = json.loads(blitz("exploit", "random", "--players", 3, *options, "--json").out)
     low, high = report["lower_bound_interval"]
-    assert 0.4 < low < report["lower_bound"] < high
+    assert 0.4 < low < report["lower_bound"] <= high  # equal if it wins every match
+    assert [low, high] == pytest.approx([end - 1 / 3 for end in report["interval"]])
     assert report["lower_bound"] == pytest.approx(report["win_rate"] - 1 / 3)
     assert report["steps"] >= 150_000 and len(report["curve"]) > 1
     again = blitz("exploit", "random", "--out", "probe", "--resume", "--matches", 1000)
