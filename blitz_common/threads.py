@@ -43,8 +43,10 @@ def share_rows(work: Callable[[int, int], None], rows: int, threads: int) -> Non
         while part := waiting.get():
             work(*part)
 
-    futures = [_pool(os.getpid()).submit(take_parts) for _ in range(threads - 1)]
+    futures = []
     try:
+        for _ in range(threads - 1):
+            futures.append(_pool(os.getpid()).submit(take_parts))
         take_parts()
     finally:
         wait(futures)

@@ -1,4 +1,6 @@
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -39,3 +41,18 @@ def test_an_error_in_another_thread_reaches_the_caller():
 
     with pytest.raises(ZeroDivisionError):
         share_rows(work, 100_000, 3)
+
+
+def test_no_work_goes_on_after_a_thread_fails_to_start(monkeypatch):
+    submit, started = ThreadPoolExecutor.submit, []
+
+    def submit_once(pool, call):
+        if started:
+            raise RuntimeError("can't start new thread")
+        started.append(submit(pool, call))
+        return started[0]
+
+    monkeypatch.setattr(ThreadPoolExecutor, "submit", submit_once)
+    with pytest.raises(RuntimeError, match="can't start"):
+        share_rows(lambda start, stop: time.sleep(0.001), 100_000, 3)
+    assert started[0].done()
