@@ -1,5 +1,6 @@
 """The pretrained policies that ship with Blitz."""
 
+import copy
 import dataclasses
 import warnings
 from pathlib import Path
@@ -29,9 +30,19 @@ class Champion(RuleFollower):
     def __init__(self, name: str, rules: Rules, seed: int) -> None:
         self.name, self._fewest = name, list(CHAMPIONS[name].values())
         self._policies = [read_policy(_FOLDER / f"{file}.safetensors") for file in CHAMPIONS[name]]
-        self.deterministic = self._policies[0].deterministic
         self.reseed(seed)
         self._follow(rules)
+
+    @property
+    def deterministic(self) -> bool:
+        return self._policies[0].deterministic
+
+    @deterministic.setter
+    def deterministic(self, deterministic: bool) -> None:
+        # Copies of a champion share their policies until one of them is changed.
+        self._policies = [copy.copy(policy) for policy in self._policies]
+        for policy in self._policies:
+            policy.deterministic = deterministic
 
     def _follow(self, rules: Rules) -> None:
         self.rules = rules
@@ -73,6 +84,5 @@ class Champion(RuleFollower):
         chosen = self._choose(rows[:, in_play].sum(1))
         for index in np.unique(chosen):
             policy, picked = self._policies[index], chosen == index
-            policy.deterministic = self.deterministic
             out[picked] = getattr(policy, method)(rows[picked], legal[picked])
         return out

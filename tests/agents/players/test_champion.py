@@ -78,3 +78,12 @@ def test_it_can_sample():
         for seed, greedy in ((1, False), (1, False), (2, False), (2, True))
     )
     assert (first == again).all() and (first != other).any() and (other != likeliest).any()
+
+
+def test_a_copy_that_plays_its_likeliest_move_leaves_the_original_sampling():
+    sampling = blitz_agents.load("champion")
+    fixed = blitz_agents.load(sampling, deterministic=True)
+    assert fixed.policy_for(2).deterministic and fixed.policy_for(4).deterministic
+    step = blitz_env.BatchEnv(8, seed=0).reset()
+    fixed.act(step.observation, step.action_mask)
+    assert not sampling.deterministic and not sampling.policy_for(2).deterministic
