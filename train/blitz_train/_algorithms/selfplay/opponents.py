@@ -57,7 +57,7 @@ class _Frozen:
 
     def __call__(self, features: Tensor) -> Tensor:
         if self._normalize:
-            mean, scale, clip = self._normalize
+            mean, scale, clip = (each.to(features.device) for each in self._normalize)
             features = ((features - mean) * scale).clamp(-clip, clip)
         return self._mlp(features)
 
