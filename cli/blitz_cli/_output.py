@@ -84,7 +84,9 @@ def progress_bar() -> Iterator[Callable[[blitz_train.Progress], None]]:
         if not bar.task_ids:
             say(f"Training {now.algo} for {now.steps:,} steps in {now.folder}")
             stack.enter_context(bar).add_task("", total=now.steps)
-        wins = f", wins {now.point.win_rate:.1%} against {now.against}" if now.point else ""
+        # Beside a full bar, the latest point would be taken for the final result.
+        point = now.point if now.steps_done < now.steps else None
+        wins = f", wins {point.win_rate:.1%} against {now.against}" if point else ""
         text = printable(f"{now.steps_done:,} steps{wins}")
         bar.update(bar.task_ids[0], completed=now.steps_done, description=text)
         if now.point is not shown and not console.is_terminal:  # a log file shows no bar
