@@ -113,7 +113,8 @@ def test_nothing_leaves_the_device_in_a_step_or_a_rollout(stand_in, monkeypatch)
     monkeypatch.setattr(batch_module, "find_device", lambda *_: stand_in)
     batch = BatchEnv(50, seed=0, view="compact", device="cuda")
     rules, lesson = Rules(players=5), Lesson("match", "odds", 20, torch.float32, peek, PEEK_WIDTH)
-    opponent = MlpOpponent(blitz_agents.load("champion"), 5, stand_in.name, torch.float32)
+    machine = hardware.Hardware(stand_in.name, "float32", 1)
+    opponent = MlpOpponent(blitz_agents.load("champion"), 5, machine)
     table = Table(50, rules, lesson, 0, stand_in, opponent)
     step, before = batch.reset(), stand_in.fetches
     for name in ("cpu", "tolist", "__array__"):

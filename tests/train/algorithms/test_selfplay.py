@@ -213,7 +213,7 @@ def test_a_frozen_network_makes_its_agents_moves(name):
         table.experience.forget_closed()
         if turn % 100 == 0:
             task = table.set, rows, table.set.current()
-            moves = MlpOpponent(agent, 5, "cpu", torch.float32).moves(*task)
+            moves = MlpOpponent(agent, 5, Hardware("cpu", "float32", 1)).moves(*task)
             assert (moves == AskedOpponent(agent).moves(*task)).all()
             sizes |= set((table.set.games["seats"]["lives"] > 0).sum(1))
     assert sizes == {2, 3, 4, 5}

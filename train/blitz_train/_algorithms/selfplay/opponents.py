@@ -16,6 +16,7 @@ from blitz_env.internal import COMPACT, GameSet, ask
 
 from ..._kernels.learning import choose_likeliest, sample_actions
 from ..._kernels.peek import count_players
+from .hardware import Hardware
 from .network import Mlp
 
 _ACTIVATIONS = {"relu": torch.relu_, "tanh": torch.tanh_}
@@ -47,17 +48,17 @@ class AskedOpponent:
 
 
 class _Frozen:
-    def __init__(self, policy: Policy, device: str, dtype: torch.dtype) -> None:
-        def tensors(arrays: Sequence[np.ndarray]) -> list[Tensor]:
+    def __init__(self, policy: Policy, hardware: Hardware) -> None:
+        def tensors(arrays: Sequence[np.ndarray], device: str) -> list[Tensor]:
             return [torch.tensor(each, device=device) for each in arrays]
 
-        layers = tensors([part for layer in policy.layers for part in layer])
-        self._mlp = Mlp(layers, dtype, _ACTIVATIONS[policy.activation])
-        self._normalize = tensors(policy.normalize or ())
+        layers = tensors([part for layer in policy.layers for part in layer], hardware.networks)
+        self._mlp = Mlp(layers, hardware.dtype, _ACTIVATIONS[policy.activation])
+        self._normalize = tensors(policy.normalize or (), hardware.games.name)
 
     def __call__(self, features: Tensor) -> Tensor:
         if self._normalize:
-            mean, scale, clip = (each.to(features.device) for each in self._normalize)
+            mean, scale, clip = self._normalize
             features = ((features - mean) * scale).clamp(-clip, clip)
         return self._mlp(features)
 
@@ -65,11 +66,11 @@ class _Frozen:
 class MlpOpponent:
     """It works in the learner's precision, so in a near tie it can choose another move."""
 
-    def __init__(self, agent: Any, players: int, device: str, dtype: torch.dtype) -> None:
+    def __init__(self, agent: Any, players: int, hardware: Hardware) -> None:
         self._deterministic = agent.deterministic
         # Each network, with the fewest players in that it plays for.
         groups = itertools.groupby(range(2, players + 1), lambda size: policy_for(agent, size))
-        self._networks = [(next(sizes), _Frozen(each, device, dtype)) for each, sizes in groups]
+        self._networks = [(next(sizes), _Frozen(each, hardware)) for each, sizes in groups]
 
     def reseed(self, seed: int) -> None:
         self._keys = (derive_key(seed, "opponent", count) for count in itertools.count())

@@ -117,7 +117,7 @@ class SelfPlay:
             self._groups[-1].append(table)
 
     def _frozen(self, agent: Agent, rules: Rules) -> MlpOpponent:
-        return MlpOpponent(agent, rules.players, self._hardware.networks, self._hardware.dtype)
+        return MlpOpponent(agent, rules.players, self._hardware)
 
     def policy(self) -> Policy:
         deterministic = self.settings.deterministic
