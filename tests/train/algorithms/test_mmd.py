@@ -1,8 +1,8 @@
 import numpy as np
+import pins
 
 import blitz_agents
 import blitz_train
-import pins
 from blitz_env import Rules
 
 TINY = Rules.named("tiny")

@@ -1,0 +1,65 @@
+"""Runs and probes that a release wrote still open. Never rewrite the samples: add new ones."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import blitz_agents
+import blitz_train
+
+DATA = Path(__file__).parents[1] / "data"
+FIRST_RELEASE = DATA / "release-8845665"
+
+
+@pytest.fixture
+def stopped_work(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(FIRST_RELEASE, tmp_path / "work"))
+    return Path.cwd()
+
+
+def assert_went_on(folder, before):
+    """The run finished from its checkpoint: its first point stays, and its weights moved little."""
+    old, new = (json.loads((each / "metrics.json").read_text()) for each in (before, folder))
+    assert new["finished"] and new["curve"][0] == old["curve"][0]
+    assert new["curve"][-1]["steps"] >= 600
+    start, end = (blitz_agents.load(each).layers[0][0] for each in (before, folder))
+    assert 0 < np.linalg.norm(end - start) < np.linalg.norm(start)
+
+
+@pytest.mark.parametrize("algo", ["selfplay", "dmc", "maskable-ppo", "ppo", "a2c", "dqn"])
+def test_a_stopped_run_resumes(algo, stopped_work):
+    folder = blitz_train.train(out=f"runs/{algo}", resume=True).folder
+    assert_went_on(folder, FIRST_RELEASE / "runs" / algo)
+
+
+def test_a_stopped_probe_resumes(blitz, stopped_work):
+    options = "--out", "probe", "--resume", "--matches", 10, "--json"
+    run = blitz("exploit", "target.safetensors", *options, cwd=stopped_work)
+    assert json.loads(run.out)["agent"] == "target.safetensors"
+    assert_went_on(stopped_work / "probe", FIRST_RELEASE / "probe")
+
+
+def test_a_stopped_version_1_run_resumes(tmp_path):
+    folder = shutil.copytree(DATA / "run-v1", tmp_path / "run")
+    (first,) = json.loads((folder / "metrics.json").read_text())["curve"]
+    result = blitz_train.train(out=folder, resume=True)
+    assert result.steps == 200 and result.curve[0].seconds == first["seconds"]
+
+
+def test_a_version_1_probe_gives_its_result_again(blitz, tmp_path):
+    folder = shutil.copytree(DATA / "exploit-v1", tmp_path / "probe")
+    stored = json.loads((folder / "exploit.json").read_text())
+    run = blitz("exploit", "greedy", "--out", folder, "--resume", "--matches", 10, "--json")
+    again = json.loads(run.out)
+    assert all(again[key] == stored[key] for key in ("win_rate", "steps", "seconds", "curve"))
+
+
+@pytest.mark.parametrize("name", ["settings.json", "metrics.json"])
+def test_a_run_from_a_newer_blitz_is_refused(blitz, tmp_path, name):
+    file = shutil.copytree(DATA / "run-v1", tmp_path / "run") / name
+    file.write_text(file.read_text().replace('"version": 1', '"version": 2'))
+    run = blitz("train", "--out", "run", "--resume")
+    assert run.code == 2 and "Upgrade Blitz" in run.err
