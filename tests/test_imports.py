@@ -67,7 +67,7 @@ BETWEEN_PACKAGES = [(source, target) for source, target in IMPORTS if source[0] 
 
 def test_packages_import_one_way_with_one_exception():
     upward = [(a, b) for a, b in IMPORTS if PACKAGES.index(b[0]) > PACKAGES.index(a[0])]
-    assert upward == [(["blitz_env", "_game", "opponents"], ["blitz_agents"])]
+    assert upward == [(["blitz_env", "_adapters", "seam"], ["blitz_agents"])]
 
 
 @pytest.mark.parametrize("package", [name for name in PACKAGES if FOLDERS[name]])

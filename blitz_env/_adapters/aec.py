@@ -21,7 +21,6 @@ from blitz_common import (
 from .._engine.kernels import REFUSED, ROUND_ENDED
 from .._engine.state import ACTIONS, DRAW, GAME
 from .._game.game_set import GameSet
-from .._game.opponents import Opponents
 from .._game.rig import Rig
 from .._game.values import Snapshot
 from .._render import RENDER_METADATA, Renderer
@@ -30,6 +29,7 @@ from .._spec.options import Options
 from .._spec.rounds import Round, read_round
 from .._spec.rules import Rules, resolve_rules
 from .._spec.views import CARD_ACTIONS, STATE
+from .seam import load_opponents
 
 # What a snapshot keeps beside the game. Shallow copies do: the containers' items never change.
 _TURN_TAKING = (
@@ -81,7 +81,7 @@ class BlitzEnv(AECEnv):
         self.render_mode = render_mode
         self._renderer = Renderer(rules, render_mode, render_seat)
         self._opponents = (
-            None if opponents is None else Opponents(opponents, rules, checked_seed(None))
+            None if opponents is None else load_opponents(opponents, rules, checked_seed(None))
         )
         self._keep_seats = one_of("keep_seats", keep_seats, (True, False))
         self._set = GameSet(1, rules, options, record=record)

@@ -10,11 +10,11 @@ from blitz_common import PathLike, checked_seed, derive_seed
 
 from .._game.game_set import GameSet
 from .._game.one_seat import OneSeatGames
-from .._game.opponents import Opponents
 from .._game.rig import Rig
 from .._render import Renderer
 from .._spec.options import Options
 from .._spec.rules import Rules, resolve_rules
+from .seam import load_opponents
 
 
 class OneSeatAdapter:
@@ -39,7 +39,7 @@ class OneSeatAdapter:
         rules = resolve_rules(rules, overrides, self._set_up)
         options, self._seed = Options.of(episode, reward, view, illegal), checked_seed(seed)
         self.render_mode, self._renderer = render_mode, Renderer(rules, render_mode, render_seat)
-        seated = Opponents(opponents, rules, self._seed)
+        seated = load_opponents(opponents, rules, self._seed)
         self._set = GameSet(count, rules, options, self._seed, record)
         self._set.check_fits(count, np.float32)
         self._core = OneSeatGames(self._set, seated, bool(render_mode))
@@ -61,7 +61,7 @@ class OneSeatAdapter:
 
     def set_opponents(self, opponents: Any) -> None:
         """Seat other opponents, from their next move on."""
-        self._core.seat(Opponents(opponents, self.rules, self._seed))
+        self._core.seat(load_opponents(opponents, self.rules, self._seed))
 
     def _start(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         self._core.start(seed, Rig.of(options, self.rules))

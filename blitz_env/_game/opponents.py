@@ -1,7 +1,6 @@
 """Agents at a table: asking one for its moves, and seating those that face the caller."""
 
-import importlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -58,10 +57,8 @@ def _split_answer(
 class Opponents:
     """Agents by seat: one for all the seats after 0, a list for those, or a dict for any."""
 
-    def __init__(self, given: Any, rules: Rules, seed: int) -> None:
+    def __init__(self, given: Any, rules: Rules, seed: int, load: Callable[..., Any]) -> None:
         self.given, groups = given, _seat_groups(given, rules.players)
-        # The one place where the game reaches up for the agents.
-        load = importlib.import_module("blitz_agents").load
         self.agents = [
             load(agent, rules, derive_small_seed(seed, "opponent", index))
             for index, (agent, _) in enumerate(groups)

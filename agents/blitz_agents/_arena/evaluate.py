@@ -65,7 +65,7 @@ def evaluate(
     player = load(agent, rules)
     listed = isinstance(opponent, list | tuple)
     rivals = [load(each, rules) for each in (opponent if listed else [opponent])]
-    opponents = Opponents(rivals if listed else rivals[0], rules, seed)
+    opponents = Opponents(rivals if listed else rivals[0], rules, seed, load)
     player.reseed(derive_small_seed(seed, "agent"))
     opponents.reseed(seed)
 

@@ -18,7 +18,7 @@ def play_rounds(
     agent: Any, opponent: Any, rules: Rules, rounds: int, seed: int
 ) -> tuple[float, tuple[float, float]]:
     """An agent's mean `"round"` reward, with the dealer drawn by lot, and its 95% interval."""
-    player, opponents = load(agent, rules), Opponents(opponent, rules, seed)
+    player, opponents = load(agent, rules), Opponents(opponent, rules, seed, load)
     player.reseed(derive_small_seed(seed, "agent"))
     rewards = []
     for first in range(0, rounds, _ROUNDS_AT_ONCE):

@@ -64,7 +64,7 @@ class Session:
     ) -> None:
         rules, seed = resolve_rules(rules), checked_seed(seed)
         agents = _one_or_each(opponents, rules.players)
-        self._opponents = Opponents(agents if len(agents) > 1 else agents[0], rules, seed)
+        self._opponents = Opponents(agents if len(agents) > 1 else agents[0], rules, seed, load)
         own_seed = derive_small_seed(seed, "player")
         self._player = None if player is None else load(player, rules, own_seed)
         seated = None if self._player is None else str(self._player.name)
