@@ -1,3 +1,4 @@
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -5,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from blitz_common.threads import share_rows
+from blitz_common.threads import share_rows, share_tasks, usable_cores
 
 
 @pytest.mark.parametrize("threads", [1, 2, 7])
@@ -56,3 +57,38 @@ def test_no_work_goes_on_after_a_thread_fails_to_start(monkeypatch):
     with pytest.raises(RuntimeError, match="can't start"):
         share_rows(lambda start, stop: time.sleep(0.001), 100_000, 3)
     assert started[0].done()
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_results_come_in_order_and_a_task_may_share_out_its_own(threads):
+    def doubles(count):
+        return share_tasks(lambda number: 2 * number, range(count), threads)
+
+    assert share_tasks(doubles, [3, 0, 2], threads) == [[0, 2, 4], [], [0, 2]]
+
+
+@pytest.mark.parametrize("cause", [ZeroDivisionError, KeyboardInterrupt])
+def test_the_first_failure_or_ctrl_c_stops_the_other_tasks(cause):
+    caller, both_began = threading.current_thread(), threading.Barrier(2)
+    stop, begun, ended = threading.Event(), [], []
+
+    def work(task):
+        begun.append(task)
+        both_began.wait(60)
+        if threading.current_thread() is not caller:
+            ended.append(stop.wait(60))
+            raise LookupError
+        if cause is KeyboardInterrupt:
+            signal.raise_signal(signal.SIGINT)
+        raise cause
+
+    with pytest.raises(cause):
+        share_tasks(work, range(9), 2, stop)
+    assert sorted(begun) == [0, 1] and ended == [True]
+
+
+@pytest.mark.parametrize(("limit", "cores"), [("1", 1), ("64", 8), ("", 8), ("4,2", 8)])
+def test_omp_num_threads_limits_the_cores(limit, cores, monkeypatch):
+    monkeypatch.setattr("loky.cpu_count", lambda: 8)
+    monkeypatch.setenv("OMP_NUM_THREADS", limit)
+    assert usable_cores() == cores
