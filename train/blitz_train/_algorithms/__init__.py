@@ -7,6 +7,7 @@ from typing import Any
 
 from blitz_agents.internal import import_function
 from blitz_common import InputError, check_takes, require, unknown
+from blitz_common.models import Settings
 from blitz_env import Rules
 
 from .settings import make_settings
@@ -30,6 +31,8 @@ class Algorithm:
     steps: int = 1_000_000  # the default budget
     settings: Any = None  # None: a user's own, which may take any options
     check: Callable[[Any, Rules], None] | None = None  # refuses a run before it starts
+    # Whether its critic sees hidden cards under these settings. Of a user's own it is not known.
+    critic_peeks: Callable[[Any], bool | None] = lambda _: False
 
     def full_options(self, options: Mapping[str, Any], rules: Rules) -> dict[str, Any]:
         """The options, checked, with the defaults filled in."""
@@ -38,7 +41,7 @@ class Algorithm:
         settings = make_settings(self.settings, options)
         if self.check:
             self.check(settings, rules)
-        return dataclasses.asdict(settings)
+        return dict(settings) if isinstance(settings, Settings) else dataclasses.asdict(settings)
 
 
 def algorithm_name(algo: Any) -> str:
@@ -54,7 +57,7 @@ def find_algorithm(algo: Any) -> Algorithm:
     if ":" in (name := algorithm_name(algo)):
         function = algo if callable(algo) else import_function(name)
         check_takes(name, function, "run")
-        return Algorithm(name, function)
+        return Algorithm(name, function, critic_peeks=lambda _: None)
     tidy = name.strip().lower().replace("_", "-")
     if tidy not in BUILT_IN:
         raise InputError(f"{unknown('algorithm', name, BUILT_IN)} Your own is my_module:train.")

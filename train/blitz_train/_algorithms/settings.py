@@ -6,12 +6,18 @@ import numbers
 import os
 import typing
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from blitz_common import InputError, one_of, unknown
+from blitz_common.models import Range
 
 MAX_LAYER = 8192
 Settings = TypeVar("Settings")
+
+Share = Annotated[float, Range(0, 1)]
+Weight = Annotated[float, Range(0, 10)]  # of a term in a loss
+Layers = tuple[Annotated[int, Range(1, MAX_LAYER)], ...]
+Threads = Annotated[int, Range(1, 256)]
 
 
 def setting(
@@ -22,10 +28,14 @@ def setting(
 
 
 def setting_names(kind: Any) -> list[str]:
+    if hasattr(kind, "parse"):
+        return list(kind.model_fields)
     return [field.name for field in dataclasses.fields(kind)]
 
 
 def make_settings(kind: type[Settings], values: Mapping[str, Any]) -> Settings:
+    if hasattr(kind, "parse"):
+        return kind.parse(values)
     fields = {field.name: field for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
     types = typing.get_type_hints(kind)
     for name in values:
