@@ -6,6 +6,7 @@ from .errors import CallOrderError, IllegalActionError, InputError, InputTypeErr
 from .errors import NotFiniteError, naming_file, reading, reworded
 from .files import PathLike, check_replaceable, check_version, open_text, user_path
 from .files import claim_new, numbered, remove_partial_files, write_atomically
+from .files import check_size, check_writable, claimed_file, decode, read_bytes, read_text
 from .memory import check_fits
 from .quantiles import Z, beta_quantile, t_quantile
 from .seeds import checked_seed, derive_key, derive_seed, derive_small_seed

@@ -1,10 +1,8 @@
 """A user's mistake is a `UserError`. Each kind is also the built-in error that fits it."""
 
 import contextlib
-import functools
 import os
 from collections.abc import Iterator
-from typing import Any
 
 
 class UserError(Exception):
@@ -27,8 +25,7 @@ class IllegalActionError(InputError):
     """An action that the rules or the action space do not allow. The game is unchanged."""
 
 
-class TooLargeError(InputError, MemoryError):
-    """A request that needs more memory than there is."""
+TooLargeError = InputError
 
 
 class NotFiniteError(InputError):
@@ -45,19 +42,9 @@ class FileError(UserError, OSError):
     def __str__(self) -> str:
         return f"{self.filename}: {self.strerror}"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _file_error, (self.errno, self.strerror, self.filename)
 
-
-@functools.cache
-def _file_error_type(built_in: type[OSError]) -> type[FileError]:
-    """So that `except FileNotFoundError` and its like work."""
-    return type(built_in.__name__, (FileError, built_in), {})
-
-
-def _file_error(number: int | None, reason: str, path: str) -> FileError:
-    built_in: Any = type(OSError(number, reason))
-    return _file_error_type(built_in)(number, reason, path)
+class MissingFileError(FileError, FileNotFoundError):
+    """A file that is not there."""
 
 
 @contextlib.contextmanager
@@ -66,7 +53,8 @@ def naming_file(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise _file_error(error.errno, error.strerror or str(error), os.fspath(path)) from None
+        kind = MissingFileError if isinstance(error, FileNotFoundError) else FileError
+        raise kind(error.errno, error.strerror or str(error), os.fspath(path)) from None
 
 
 @contextlib.contextmanager

@@ -1,11 +1,11 @@
 """Reading files as people save them, and writing files so that a crash loses nothing."""
 
-import codecs
 import contextlib
 import io
 import itertools
 import os
 import secrets
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeAlias
@@ -15,6 +15,7 @@ from .errors import InputError, naming_file
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _PARTIAL = ".partial"
+_CHUNK = 2**20
 
 
 def user_path(path: PathLike) -> Path:
@@ -25,12 +26,67 @@ def user_path(path: PathLike) -> Path:
     return expanded
 
 
-def check_replaceable(path: PathLike, overwrite: bool) -> None:
-    if user_path(path).exists() and not overwrite:
+def check_size(path: PathLike, limit: int, read: int = 0) -> None:
+    """Refuse a file of over `limit` bytes. A pipe's size shows only in how much has been `read`."""
+    with naming_file(path):
+        size = max(user_path(path).stat().st_size, read)
+    if size > limit:
+        raise InputError(
+            f"{path} is larger than the {limit / 2**20:,g} MiB that such a file may be"
+        )
+
+
+def read_bytes(path: PathLike, limit: int) -> bytes:
+    """All of a user's file or pipe, unless it has over `limit` bytes."""
+    check_size(path, limit)
+    content = io.BytesIO()
+    with naming_file(path), user_path(path).open("rb") as file:
+        while chunk := file.read(_CHUNK):  # one read of `limit` bytes would set them all aside
+            content.write(chunk)
+            check_size(path, limit, content.tell())
+    return content.getvalue()
+
+
+def read_text(path: PathLike, limit: int) -> str:
+    return decode(read_bytes(path, limit), str(path))
+
+
+def decode(content: bytes, what: str) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{what} is not text in UTF-8. Save it as UTF-8.") from None
+
+
+def check_writable(path: PathLike, overwrite: bool) -> None:
+    """Before long work, make sure that its result can go here. Nothing is left behind."""
+    target = user_path(path).absolute()
+    if target.exists() and not target.is_file():
+        raise InputError(f"{path} is a folder or a device. Give the name of a file.")
+    if target.exists() and not overwrite:
         raise InputError(
             f"{path} already exists. Give another name, or replace it with --force "
             "(in Python, overwrite=True)."
         )
+    with naming_file(path):
+        tempfile.TemporaryFile(dir=next(filter(os.path.lexists, target.parents))).close()
+
+
+check_replaceable = check_writable
+
+
+@contextlib.contextmanager
+def claimed_file(path: PathLike, overwrite: bool) -> Iterator[Path]:
+    """Where to write a result now: at `path`, or at NAME-2 if a file there has to stay."""
+    if overwrite:
+        yield user_path(path)
+        return
+    claimed = claim_new(user_path(path), lambda file: file.touch(exist_ok=False))
+    try:
+        yield claimed
+    except BaseException:
+        claimed.unlink(missing_ok=True)
+        raise
 
 
 def write_atomically(path: PathLike, content: bytes | str) -> None:
@@ -71,13 +127,8 @@ def numbered(path: Path) -> Iterator[Path]:
     yield from (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
 
 
-@contextlib.contextmanager
-def open_text(path: PathLike, errors: str = "strict") -> Iterator[io.TextIOWrapper]:
-    """UTF-8, or what its byte-order mark says. The file is opened once, so it may be a pipe."""
-    with naming_file(path), user_path(path).open("rb") as file:
-        wide = file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        with io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", errors) as text:
-            yield text
+def open_text(path: PathLike) -> io.StringIO:
+    return io.StringIO(read_text(path, 2**28))
 
 
 def check_version(what: str, found: object, newest: int) -> None:

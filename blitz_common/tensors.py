@@ -8,7 +8,9 @@ import numpy as np
 import safetensors.numpy
 
 from .errors import InputError, naming_file
-from .files import PathLike, check_version, write_atomically
+from .files import PathLike, check_size, check_version, write_atomically
+
+MAX_FILE_BYTES = 4 * 2**30
 
 
 def write_tensors(path: PathLike, arrays: Mapping[str, Any], **metadata: object) -> None:
@@ -19,6 +21,7 @@ def write_tensors(path: PathLike, arrays: Mapping[str, Any], **metadata: object)
 
 def read_tensors(path: Path, kind: str, newest: int) -> tuple[dict[str, Any], dict[str, str]]:
     """The arrays and the metadata of a file in the format `blitz-KIND`."""
+    check_size(path, MAX_FILE_BYTES)
     try:
         with naming_file(path), safetensors.safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}

@@ -9,11 +9,12 @@ from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any
 
-from blitz_common import InputError, PathLike, naming_file, open_text, reworded, user_path
+from blitz_common import InputError, PathLike, check_size, decode, naming_file, reworded, user_path
 
 from .transcript import FORMAT, check_format
 
-MAX_LINE = 100_000_000  # characters; 16 players with 99 tokens and 120 laps need under half
+MAX_FILE_BYTES = 4 * 2**30  # over a million matches
+MAX_LINE_BYTES = 100_000_000  # 16 players with 99 tokens and 120 laps need under half
 _OPENING = f'{{"format":"{FORMAT}"'
 _BEFORE_OPENING = re.compile(rf'(?=\{{"format": ?"{FORMAT}")')
 
@@ -42,9 +43,6 @@ def open_for_records(path: PathLike) -> None:
             raise InputError(f"Will not add records to {path}: it is not a regular file")
         with reworded("Will not add records to "), closing(_scan(path)) as lines:
             next((fields for _, fields in lines if fields), None)
-        with open_text(path) as text:
-            if text.encoding == "utf-16":
-                raise InputError(f"Will not add records to {path}: it is UTF-16. Save it as UTF-8.")
     with naming_file(path):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.open("ab").close()
@@ -62,13 +60,15 @@ def append_lines(path: Path, lines: str) -> None:
 
 def _scan(path: PathLike) -> Generator[tuple[int, dict[str, Any] | None], None, None]:
     """Line numbers with their JSON, or with None for a line that was cut off."""
-    holds_records = False
-    with open_text(path, errors="replace") as file:
-        for line, text in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+    check_size(path, MAX_FILE_BYTES)
+    holds_records, read = False, 0
+    with naming_file(path), user_path(path).open("rb") as file:
+        for line, content in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), 1):
+            check_size(path, MAX_FILE_BYTES, read := read + len(content))
             with naming_line(path, line):
-                if len(text) > MAX_LINE:
-                    raise InputError(f"a record is at most {MAX_LINE:,} characters long")
-                for record in _records_in(text):
+                if len(content) > MAX_LINE_BYTES:
+                    raise InputError(f"a record is at most {MAX_LINE_BYTES:,} bytes long")
+                for record in _records_in(decode(content, "this")):
                     fields = _parse(record, holds_records)
                     holds_records |= fields is not None
                     yield line, fields

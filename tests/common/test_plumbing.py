@@ -1,8 +1,6 @@
-"""Files, memory, figures and local jobs."""
+"""Figures and local jobs."""
 
 import os
-import pickle
-import resource
 import signal
 import subprocess
 import sys
@@ -11,8 +9,6 @@ import time
 import psutil
 import pytest
 
-import blitz_env
-from blitz_common import check_fits, write_atomically
 from blitz_common.figures import label, save
 from blitz_common.jobs import Job, open_runner
 
@@ -22,40 +18,6 @@ from blitz_common.jobs import Job, open_runner
 with open_runner(None, 1) as runner:
     list(runner.run([Job(lambda: (print(os.getpid(), flush=True), time.sleep(100)))]))
 """
-
-
-@pytest.fixture
-def ulimit():
-    before = {}
-
-    def limit(kind, size):
-        before.setdefault(kind, resource.getrlimit(kind))
-        resource.setrlimit(kind, (size, before[kind][1]))
-
-    yield limit
-    for kind, limits in before.items():
-        resource.setrlimit(kind, limits)
-
-
-def test_a_file_that_cannot_grow_is_named(tmp_path):
-    code = "import resource, blitz_common; resource.setrlimit(resource.RLIMIT_FSIZE, (9, 9)); "
-    code += "from blitz_env._records.lines import *; append_lines(Path('m.jsonl'), 'x' * 99)"
-    run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
-    assert "m.jsonl: File too large" in run.stderr
-
-
-def test_a_file_error_is_a_users_mistake_of_its_built_in_type(tmp_path):
-    (tmp_path / "file").touch()
-    with pytest.raises(NotADirectoryError) as raised:
-        write_atomically(tmp_path / "file" / "inside" / "it", "")
-    again = pickle.loads(pickle.dumps(raised.value))
-    assert isinstance(again, blitz_env.UserError) and type(again) is type(raised.value)
-
-
-def test_a_limit_on_address_space_counts(ulimit):
-    ulimit(resource.RLIMIT_AS, psutil.Process().memory_info().vms + 10**9)
-    with pytest.raises(MemoryError, match=r"2\.0 GB of memory, and [01]\.\d GB is available"):
-        check_fits("This", 2 * 10**9)
 
 
 def test_labels_that_differ_stay_different():

@@ -101,7 +101,7 @@ def test_bad_requests_are_explained(client):
         assert refusal(client.send(method, path, body)).startswith(message)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_an_upload_reads_as_people_save_it(client, encoding):
     lines = RECORDS.read_text().splitlines()
     content = "\r\n\r\n".join([*lines, lines[0][:99]]).encode(encoding)

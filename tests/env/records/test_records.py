@@ -210,7 +210,7 @@ def test_record_must_be_a_path():
         blitz_env.env(record=True)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_file_saved_by_another_tool_reads_the_same(path, encoding):
     fields = json.loads(SMALL)
     for stored in fields["rounds"]:
@@ -272,9 +272,15 @@ def test_a_reshuffle_must_be_listed_and_hold_the_buried_cards(path):
             read_matches(path)
 
 
+def test_utf_16_is_refused_with_what_to_do(path):
+    path.write_text(SMALL, "utf-16")
+    with pytest.raises(ValueError, match=r"line 1: this is not text in UTF-8\. Save it as UTF-8"):
+        read_matches(path)
+
+
 def test_an_overlong_line_is_refused(monkeypatch):
-    monkeypatch.setattr(lines, "MAX_LINE", 100)
-    with pytest.raises(ValueError, match="line 1: a record is at most 100 characters"):
+    monkeypatch.setattr(lines, "MAX_LINE_BYTES", 100)
+    with pytest.raises(ValueError, match="line 1: a record is at most 100 bytes"):
         read_matches(STORED)
 
 
