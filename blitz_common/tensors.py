@@ -11,6 +11,7 @@ from .errors import InputError, naming_file
 from .files import PathLike, check_size, check_version, write_atomically
 
 MAX_FILE_BYTES = 4 * 2**30
+_NUMPY_TYPES = {"BOOL", "U8", "I8", "U16", "I16", "U32", "I32", "U64", "I64", "F16", "F32", "F64"}
 
 
 def write_tensors(path: PathLike, arrays: Mapping[str, Any], **metadata: object) -> None:
@@ -29,6 +30,10 @@ def read_tensors(path: Path, kind: str, newest: int) -> tuple[dict[str, Any], di
                 raise InputError(f"{path} is a safetensors file, but not a Blitz {kind}.")
             version = metadata.get("version", "")
             check_version(str(path), int(version) if version.isdecimal() else version, newest)
-            return {name: file.get_tensor(name) for name in file.keys()}, metadata  # noqa: SIM118
-    except (safetensors.SafetensorError, TypeError) as error:
+            names = file.keys()
+            if foreign := {file.get_slice(name).get_dtype() for name in names} - _NUMPY_TYPES:
+                stored = min(foreign).replace("BF", "bfloat").replace("F", "float").lower()
+                raise InputError(f"{path} holds {stored} numbers. Convert them to float32.")
+            return {name: file.get_tensor(name) for name in names}, metadata
+    except safetensors.SafetensorError as error:
         raise InputError(f"{path} is cut off, damaged or not a {kind} file ({error}).") from None

@@ -29,6 +29,7 @@ class Dataset:
     seats: np.ndarray  # (N,)
     matches: np.ndarray  # (N,) places in the list that `read_matches` gives
     finished: np.ndarray  # (N,) bool: this seat's episode ends in the record
+    rules: np.ndarray  # (N,) objects: the `Rules` of the row's match
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -52,7 +53,7 @@ def load_dataset(
         part = _rows(dataset, slice(start, start := start + _decisions(match)))
         with naming_line(path, match.line):
             _fill(part, Playback(match, reward, view))
-        part.matches[:] = index
+        part.matches[:], part.rules[:] = index, match.rules
     if agent is None:
         return dataset
     sat = np.array([[seat in own for seat in range(MAX_PLAYERS)] for own in seats])
@@ -97,6 +98,7 @@ def _allocate(count: int, view: View, width: int) -> Dataset:
         seats=np.empty(count, np.int64),
         matches=np.empty(count, np.int64),
         finished=np.empty(count, np.bool_),
+        rules=np.empty(count, object),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from blitz_common import PathLike
 
 from .._engine.state import Phase
-from .._game.playback import Playback, rig_of
+from .._game.playback import Playback
 from .._records.lines import naming_line, read_lines
 from .._records.transcript import Transcript, from_fields
 from .._spec.rounds import Round, read_round
@@ -20,7 +20,6 @@ class Match(Transcript):
     rounds: list[Round]  # those that were played to their end
     finished: bool  # the record reaches the episode's end
     winner: int | None  # of a finished match; a single round has none
-    rig = property(rig_of)
 
 
 def read_matches(path: PathLike) -> list[Match]:

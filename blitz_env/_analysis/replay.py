@@ -5,7 +5,15 @@ from pathlib import Path
 
 from rich.text import Text
 
-from blitz_common import InputError, PathLike, check_replaceable, require, whole, write_atomically
+from blitz_common import (
+    InputError,
+    PathLike,
+    check_writable,
+    claimed_file,
+    require,
+    whole,
+    write_atomically,
+)
 
 from .._engine.state import Game
 from .._game.playback import Playback
@@ -64,11 +72,14 @@ class Replay:
         if not self._match.finished and self._rounds.stop == len(self._match.deals):
             show(Text("The record stops here, before the end of the episode."))
 
-    def write_gif(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """An animation with a frame for each move. Needs the `render` extra."""
+    def write_gif(self, path: PathLike, *, overwrite: bool = False) -> Path:
+        """An animation with a frame for each move. Needs the `render` extra.
+
+        Returns the file, which is NAME-2.gif if another appeared at `path` meanwhile.
+        """
         if Path(path).suffix.lower() != ".gif":
             raise InputError(f"An animation needs a file name that ends in .gif, not {path}")
-        check_replaceable(path, overwrite)
+        check_writable(path, overwrite)
         count = sum(len(self._match.deals[index].actions) + 1 for index in self._rounds)
         if count > MAX_FRAMES:
             raise InputError(
@@ -83,7 +94,10 @@ class Replay:
             frames.append(animation.Frame(scene, caption, pause))
             name = self._names[game["turn"]]
             caption = "" if action is None else f"{name} {move_words(game, action)}"
-        write_atomically(path, animation.make_gif(frames))
+        content = animation.make_gif(frames)
+        with claimed_file(path, overwrite) as file:
+            write_atomically(file, content)
+        return file
 
     def _positions(self) -> Iterator[tuple[Game, int | None]]:
         playback = Playback(self._match)

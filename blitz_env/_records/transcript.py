@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,6 +40,8 @@ class Transcript:
     tokens: list[int | None]  # at the start, by seat; None for a seat already out
     deals: list[Deal]
     agents: list[str | None] = dataclasses.field(default_factory=list, kw_only=True)  # by seat
+    # By seat, the digest of each of the user's files and modules behind its agent.
+    digests: list[dict[str, str]] = dataclasses.field(default_factory=list, kw_only=True)
 
 
 def to_line(transcript: Transcript) -> str:
@@ -50,17 +53,15 @@ def to_line(transcript: Transcript) -> str:
         }
         for deal in transcript.deals
     ]
-    rules = dataclasses.asdict(transcript.rules)
-    if transcript.rules.pack is None:
-        del rules["pack"]  # so that a standard game's record is what every release reads
     fields = {
         "format": FORMAT,
         "version": VERSION,
-        "rules": rules,
+        "rules": dataclasses.asdict(transcript.rules),
         "episode": transcript.episode,
         "dealer": transcript.dealer,
         "tokens": transcript.tokens,
         "agents": transcript.agents or [None] * transcript.rules.players,
+        "digests": transcript.digests or [{}] * transcript.rules.players,
         "rounds": rounds,
     }
     return json.dumps(fields, separators=(",", ":")) + "\n"
@@ -86,11 +87,28 @@ def from_fields(fields: dict[str, Any]) -> Transcript:
         with reworded(f"round {number}: "):
             deals.append(_read_deal(stored, rules))
     episode = one_of("episode", fields["episode"], ("match", "round"))
-    agents = fields.get("agents", [None] * rules.players)
-    names = isinstance(agents, list) and all(isinstance(name, str | None) for name in agents)
-    if not names or len(agents) != rules.players:
-        raise InputError(f"agents must list a name or null for each of {rules.players} seats")
-    return Transcript(rules, episode, dealer, fields["tokens"], deals, agents=agents)
+    agents = _by_seat(fields, "agents", rules.players, None, _is_name, "a name or null")
+    digests = _by_seat(fields, "digests", rules.players, {}, _are_digests, "an object of strings")
+    return Transcript(
+        rules, episode, dealer, fields["tokens"], deals, agents=agents, digests=digests
+    )
+
+
+def _by_seat(
+    fields: dict[str, Any], key: str, seats: int, blank: Any, fits: Callable[[Any], bool], what: str
+) -> list[Any]:
+    entries = fields.get(key, [blank] * seats)
+    if not isinstance(entries, list) or len(entries) != seats or not all(map(fits, entries)):
+        raise InputError(f"{key} must list {what} for each of {seats} seats")
+    return entries
+
+
+def _is_name(entry: Any) -> bool:
+    return isinstance(entry, str | None)
+
+
+def _are_digests(entry: Any) -> bool:
+    return isinstance(entry, dict) and all(isinstance(digest, str) for digest in entry.values())
 
 
 def _check_fields(what: str, fields: Any, names: tuple[str, ...]) -> None:

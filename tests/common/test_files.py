@@ -1,5 +1,6 @@
 """Reading users' files, writing results, and the limit on memory."""
 
+import json
 import os
 import pickle
 import subprocess
@@ -17,6 +18,7 @@ from blitz_common import (
     read_text,
     write_atomically,
 )
+from blitz_common.tensors import read_tensors
 
 
 def test_a_missing_file_is_a_users_mistake_and_a_file_not_found_error(tmp_path, blitz):
@@ -77,6 +79,15 @@ def test_a_file_that_appeared_meanwhile_is_kept_and_so_is_the_result(tmp_path):
         write_atomically(target, "mine")
     held = {each.name: each.read_text() for each in tmp_path.iterdir()}
     assert held == {"out.gif": "theirs", "out-2.gif": "mine"}
+
+
+@pytest.mark.parametrize(("kind", "name"), [("BF16", "bfloat16"), ("F8_E4M3", "float8_e4m3")])
+def test_numbers_that_numpy_lacks_are_named(tmp_path, kind, name):
+    weights = {"dtype": kind, "shape": [0], "data_offsets": [0, 0]}
+    header = json.dumps({"__metadata__": {"format": "blitz-policy", "version": "1"}, "w": weights})
+    (file := tmp_path / "p").write_bytes(len(header).to_bytes(8, "little") + header.encode())
+    with pytest.raises(UserError, match=f"holds {name} numbers. Convert them to float32"):
+        read_tensors(file, "policy", 1)
 
 
 def test_memory_has_a_stated_limit():

@@ -22,7 +22,6 @@ def command(
     """Show a recorded match, move by move."""
     replay = Replay(file, match, round=only_round, seat=seat)
     if gif:
-        replay.write_gif(gif, overwrite=force)
-        print(printable(f"Wrote {gif}"))
+        print(printable(f"Wrote {replay.write_gif(gif, overwrite=force)}"))
     else:
         replay.print()

@@ -1,4 +1,5 @@
 import copy
+import dataclasses
 import json
 import os
 import threading
@@ -12,6 +13,7 @@ import blitz_agents
 import blitz_env
 from blitz_env import load_dataset, read_matches
 from blitz_env._records import lines
+from blitz_env._records.transcript import to_line
 
 STORED = Path(__file__).parents[2] / "data" / "matches-v1.jsonl"
 SMALL, RESHUFFLED = STORED.read_text().splitlines()
@@ -82,6 +84,12 @@ def test_the_stored_version_1_file_opens():
     assert small.rounds[-1].losses[small.winner] == 0
     assert (reshuffled.episode, reshuffled.winner) == ("round", None)
     assert reshuffled.rounds[0].ending == "showdown" and len(reshuffled.deals[0].reshuffles) == 5
+
+
+def test_a_record_holds_its_agents_digests(path):
+    digests = [{"mine.py": "ab12"}, {}, {}]
+    path.write_text(to_line(dataclasses.replace(read_matches(STORED)[0], digests=digests)))
+    assert read_matches(path)[0].digests == digests
 
 
 def test_a_rigged_deal_is_recorded(path):
