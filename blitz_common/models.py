@@ -15,9 +15,9 @@ from pydantic_core import CoreSchema, ErrorDetails, core_schema
 from . import __version__
 from .checks import unknown
 from .errors import InputError
-from .files import check_version, open_text, write_atomically
+from .files import check_version, read_text, write_atomically
 
-_MAX_DOCUMENT_CHARACTERS = 2**27
+_MAX_DOCUMENT_BYTES = 2**27
 
 
 @dataclass(frozen=True)
@@ -90,12 +90,8 @@ class Document(Model):
     def read(cls, path: Path, migrate: Callable[[dict[str, Any]], dict[str, Any]] = dict) -> Self:
         """`migrate` gets the content, with its "version", and returns it in today's shape."""
         try:
-            with open_text(path) as file:
-                text = file.read(_MAX_DOCUMENT_CHARACTERS + 1)
-            if len(text) > _MAX_DOCUMENT_CHARACTERS:
-                raise InputError(f"{path} is larger than the 128 MiB that such a file may be")
-            content = json.loads(text)
-        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+            content = json.loads(read_text(path, _MAX_DOCUMENT_BYTES))
+        except (json.JSONDecodeError, RecursionError) as error:
             raise InputError(f"{path} is damaged: {error}") from None
         if not isinstance(content, dict) or content.get("format") != cls.FORMAT:
             raise InputError(f"{path} is not a {cls.FORMAT} file")

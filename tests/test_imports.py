@@ -27,7 +27,14 @@ LAYERS = {
         "_session",
         "_terminal",
     ],
-    "train/blitz_train": ["_kernels", "_vec_env", "_algorithms", "_runs", "_benchmark"],
+    "train/blitz_train": [
+        "_kernels",
+        "_vec_env",
+        "_algorithms",
+        "_migrations",
+        "_runs",
+        "_benchmark",
+    ],
     "cli/blitz_cli": [],
 }
 FOLDERS = {Path(place).name: folders for place, folders in LAYERS.items()}

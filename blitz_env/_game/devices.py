@@ -87,23 +87,41 @@ class Gpu:
 Device: TypeAlias = Cpu | Gpu
 
 
+def parse_device(name: Any, *others: str) -> str:
+    """`name` is "cpu", "cuda", "cuda:N", one of `others`, or such a `torch.device`."""
+    tidy = str(name).strip().lower()
+    if tidy not in others and not re.fullmatch(r"cpu|cuda(:(0|[1-9][0-9]{0,2}))?", tidy):
+        choices = ", ".join(map(repr, ("cpu", *others, "cuda")))
+        raise InputError(f"device must be {choices} or 'cuda:N', not {name!r}")
+    return tidy
+
+
+def present_device(name: str) -> str:
+    """A parsed name, once PyTorch has found that device here. "auto" prefers a GPU."""
+    if name == Cpu.name:
+        return name
+    torch = require("torch", "train")
+    backends = {"cuda": torch.cuda, "mps": torch.backends.mps}
+    if name == "auto":
+        return next((kind for kind, each in backends.items() if each.is_available()), Cpu.name)
+    kind, _, index = name.partition(":")
+    if not backends[kind].is_available():
+        needs = "an NVIDIA GPU and its driver" if kind == "cuda" else "a Mac's GPU"
+        raise InputError(
+            f"device={name!r} needs {needs}, and a PyTorch that is built for it. "
+            f"PyTorch {torch.__version__} finds none here."
+        )
+    if index and int(index) >= (count := torch.cuda.device_count()):
+        raise InputError(f"There is no {name} here. The GPUs are cuda:0 to cuda:{count - 1}.")
+    return name
+
+
 def find_device(name: Any, threads: int = 1) -> Device:
-    """`name` is "cpu", "cuda", "cuda:N", or such a `torch.device`."""
-    cpu, name = Cpu(threads), str(name).strip().lower()
+    """Where games can run. All that a GPU needs is imported now, so that an error comes first."""
+    cpu, name = Cpu(threads), parse_device(name)
     if name == cpu.name:
         return cpu
-    if not (found := re.fullmatch(r"cuda(?::([0-9]+))?", name)):
-        raise InputError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {name!r}")
-    require("numba_cuda", "cuda")
-    torch = require("torch", "cuda")
-    if not torch.version.cuda:
-        raise InputError(
-            f"device={name!r} needs an NVIDIA GPU, and a PyTorch that is built for CUDA. "
-            f"This one, {torch.__version__}, is not."
-        )
-    if not torch.cuda.is_available():
-        raise InputError(f"device={name!r} needs an NVIDIA GPU and its driver. PyTorch finds none.")
-    index, count = int(found[1] or torch.cuda.current_device()), torch.cuda.device_count()
-    if index >= count:
-        raise InputError(f"There is no {name} here. The GPUs are cuda:0 to cuda:{count - 1}.")
-    return Gpu(f"cuda:{index}")
+    for module in ("torch", "numba_cuda", "cuda.core", "numba.cuda"):
+        require(module, "cuda")
+    _, _, index = present_device(name).partition(":")
+    return Gpu(f"cuda:{index or require('torch', 'cuda').cuda.current_device()}")

@@ -2,7 +2,7 @@
 
 # ruff: noqa: F401
 from .._adapters.one_seat import OneSeatAdapter
-from .._game.devices import Cpu, Device, find_device
+from .._game.devices import Cpu, Device, find_device, parse_device, present_device
 from .._game.game_set import GameSet
 from .._game.one_seat import OneSeatGames
 from .._game.opponents import Opponents, ask

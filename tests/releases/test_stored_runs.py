@@ -11,12 +11,12 @@ import blitz_agents
 import blitz_train
 
 DATA = Path(__file__).parents[1] / "data"
-FIRST_RELEASE = DATA / "release-8845665"
+FIRST_RELEASE, SECOND_RELEASE = DATA / "release-8845665", DATA / "release-f81f243" / "training"
 
 
 @pytest.fixture
-def stopped_work(tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(FIRST_RELEASE, tmp_path / "work"))
+def stopped_work(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(release, tmp_path / "work"))
     return Path.cwd()
 
 
@@ -25,21 +25,30 @@ def assert_went_on(folder, before):
     old, new = (json.loads((each / "metrics.json").read_text()) for each in (before, folder))
     assert new["finished"] and new["curve"][0] == old["curve"][0]
     assert new["curve"][-1]["steps"] >= 600
+    assert blitz_agents.load(folder).view == "compact-v0"
     start, end = (blitz_agents.load(each).layers[0][0] for each in (before, folder))
     assert 0 < np.linalg.norm(end - start) < np.linalg.norm(start)
 
 
-@pytest.mark.parametrize("algo", ["selfplay", "dmc", "maskable-ppo", "ppo", "a2c", "dqn"])
-def test_a_stopped_run_resumes(algo, stopped_work):
+@pytest.mark.parametrize(
+    ("release", "algo"),
+    [
+        (each, run.name)
+        for each in (FIRST_RELEASE, SECOND_RELEASE)
+        for run in sorted(each.glob("runs/*"))
+    ],
+)
+def test_a_stopped_run_resumes(release, algo, stopped_work):
     folder = blitz_train.train(out=f"runs/{algo}", resume=True).folder
-    assert_went_on(folder, FIRST_RELEASE / "runs" / algo)
+    assert_went_on(folder, release / "runs" / algo)
 
 
-def test_a_stopped_probe_resumes(blitz, stopped_work):
+@pytest.mark.parametrize("release", [FIRST_RELEASE, SECOND_RELEASE])
+def test_a_stopped_probe_resumes(release, blitz, stopped_work):
     options = "--out", "probe", "--resume", "--matches", 10, "--json"
     run = blitz("exploit", "target.safetensors", *options, cwd=stopped_work)
     assert json.loads(run.out)["agent"] == "target.safetensors"
-    assert_went_on(stopped_work / "probe", FIRST_RELEASE / "probe")
+    assert_went_on(stopped_work / "probe", release / "probe")
 
 
 def test_a_stopped_version_1_run_resumes(tmp_path):
@@ -49,12 +58,18 @@ def test_a_stopped_version_1_run_resumes(tmp_path):
     assert result.steps == 200 and result.curve[0].seconds == first["seconds"]
 
 
-def test_a_version_1_probe_gives_its_result_again(blitz, tmp_path):
-    folder = shutil.copytree(DATA / "exploit-v1", tmp_path / "probe")
+@pytest.mark.parametrize(
+    ("sample", "agent"),
+    [(DATA / "exploit-v1", "greedy"), (SECOND_RELEASE / "finished-probe", "champion")],
+)
+def test_a_finished_probe_gives_its_result_again(blitz, tmp_path, sample, agent):
+    folder = shutil.copytree(sample, tmp_path / "probe")
     stored = json.loads((folder / "exploit.json").read_text())
-    run = blitz("exploit", "greedy", "--out", folder, "--resume", "--matches", 10, "--json")
+    run = blitz("exploit", agent, "--out", folder, "--resume", "--matches", 10, "--json")
     again = json.loads(run.out)
-    assert all(again[key] == stored[key] for key in ("win_rate", "steps", "seconds", "curve"))
+    assert all(
+        again[key] == stored[key] for key in ("agent", "win_rate", "steps", "seconds", "curve")
+    )
 
 
 @pytest.mark.parametrize("name", ["settings.json", "metrics.json"])

@@ -39,5 +39,7 @@ def command(
     if result.policy_file:
         print(printable(f"Policy: {result.policy_file}"))
     else:
-        print("No policy file was saved, since no file can hold the algorithm's agent.")
+        print("No policy file can hold the algorithm's agent.")
+        for file in result.agent_files:
+            print(printable(f"Kept: {file}"))
     print(printable(f"Learning curve: {result.plot}"))

@@ -180,7 +180,7 @@ def test_a_run_too_large_for_its_gpu_says_so_and_resumes_on_the_cpu(tmp_path, mo
         raise torch.OutOfMemoryError
 
     with monkeypatch.context() as patch, pytest.raises(UserError, match="fewer games"):
-        patch.setattr("blitz_train._runs.plan._available_device", str)
+        patch.setattr("blitz_train._runs.plan.present_device", str)
         patch.setattr(hardware.Hardware, "__init__", exhausted)
         blitz_train.train(out=tmp_path, device="cuda", **TRAINING)
     assert blitz_train.train(out=tmp_path, device="cpu", resume=True).steps >= TRAINING["steps"]

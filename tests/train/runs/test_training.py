@@ -51,6 +51,7 @@ def test_a_run_ends_with_its_results_and_files(blitz, config, tmp_path):
     folder = RunFolder(tmp_path / "runs" / "selfplay-3p-seed0")
     assert run.code == 0 and "100%" in run.err
     assert all(f"{name}-v0" in run.out for name in ("random", "greedy", "threshold"))
+    assert "champion-v1" in run.out
     assert folder.plot.read_bytes().startswith(b"\x89PNG")
     assert blitz_agents.load(folder.path).rules.tokens == 1
     logged = EventAccumulator(str(folder.logs)).Reload().Tags()["scalars"]
@@ -131,12 +132,11 @@ def test_another_run_is_never_overwritten(blitz, config, tmp_path):
     assert contents(first) == before
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_config_as_windows_saves_it(blitz, config, tmp_path, encoding):
+def test_a_config_as_windows_saves_it(blitz, config, tmp_path):
     text = SMALL + 'Learning-Rate = 0.01\n\nSTEPS = 3e2\n[Rules]\nthree_of_a_kind = "None"\n'
-    config.write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    config.write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     assert blitz("train", "--config", config, "--out", "run").code == 0
-    settings = RunFolder(tmp_path / "run").read_config()
+    settings = RunFolder(tmp_path / "run").read_record().config
     assert (settings["steps"], settings["options"]["learning_rate"]) == (300, 0.01)
 
 
@@ -149,7 +149,7 @@ def test_a_config_as_windows_saves_it(blitz, config, tmp_path, encoding):
         ("steps = 0", "steps must be a whole number from 1"),
         ("hidden = ['wide']", "hidden must be a whole number"),
         ("learning_rate = nan", "learning_rate must be a number"),
-        ("device = 'abacus'", "no device 'abacus'"),
+        ("device = 'abacus'", "'cuda:N', not 'abacus'"),
         ("start_from = 'greedy'", "only start from a self-play policy"),
         ("games = 1000000\nrollout = 4000", "GB of memory"),
         ("steps: 5", "not valid TOML"),
@@ -198,7 +198,9 @@ def test_a_probe_is_thorough_only_if_it_began_so(blitz, config, tmp_path):
         return blitz("exploit", "random", *options, *flags)
 
     assert probe("quick").code == probe("thorough", "--thorough").code == 0
-    quick, thorough = (RunFolder(tmp_path / name).read_config() for name in ("quick", "thorough"))
+    quick, thorough = (
+        RunFolder(tmp_path / name).read_record().config for name in ("quick", "thorough")
+    )
     assert thorough["options"]["entropy_start"] > quick["options"]["entropy_start"]
     assert thorough["steps"] == 100 and probe("thorough", "--thorough", "--resume").code == 0
     assert "resumes with its own settings" in probe("quick", "--thorough", "--resume").err

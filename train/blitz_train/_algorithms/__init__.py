@@ -33,15 +33,19 @@ class Algorithm:
     check: Callable[[Any, Rules], None] | None = None  # refuses a run before it starts
     # Whether its critic sees hidden cards under these settings. Of a user's own it is not known.
     critic_peeks: Callable[[Any], bool | None] = lambda _: False
+    games_on_gpu: bool = False  # with device="cuda" its games run there too, by the cuda extra
 
-    def full_options(self, options: Mapping[str, Any], rules: Rules) -> dict[str, Any]:
-        """The options, checked, with the defaults filled in."""
-        if self.settings is None:
-            return dict(options)
-        settings = make_settings(self.settings, options)
-        if self.check:
-            self.check(settings, rules)
-        return dict(settings) if isinstance(settings, Settings) else dataclasses.asdict(settings)
+    def parse(self, options: Mapping[str, Any]) -> Any:
+        """The options as its typed settings. Those of a user's own stay a dict."""
+        return make_settings(self.settings, options) if self.settings else dict(options)
+
+    def full_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        settings = self.parse(options)
+        return (
+            dict(settings)
+            if isinstance(settings, Settings | dict)
+            else dataclasses.asdict(settings)
+        )
 
 
 def algorithm_name(algo: Any) -> str:

@@ -18,6 +18,7 @@ class Run:
 
     rules: Rules
     episode: str  # "match", or "round" to train on single rounds
+    view: str  # the full name of the view that it learns from, which resuming keeps
     seed: int
     device: str
     steps: int  # the budget, in decisions of the learner
@@ -33,8 +34,8 @@ class Run:
         """Say that `steps` are done in all. Call it often: it is cheap unless something is due.
 
         `agent` is the current agent, or a function that makes it when it is needed. From time to
-        time it is evaluated, and saved if it is a `Policy`, with the arrays that `checkpoint`
-        returns. `metrics` go to TensorBoard. After Ctrl-C this call saves, and does not return.
+        time it is evaluated, and saved with the arrays that `checkpoint` returns. `metrics` go to
+        TensorBoard. After Ctrl-C this call saves, and does not return.
         """
         self.steps_done = int(steps)
         self._listener(agent, checkpoint, metrics)

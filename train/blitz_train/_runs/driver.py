@@ -1,7 +1,6 @@
 """Runs an algorithm, and on its reports measures, saves, logs and stops it."""
 
 import contextlib
-import copy
 import signal
 import threading
 import warnings
@@ -14,18 +13,19 @@ import numpy as np
 
 import blitz_agents
 from blitz_agents import Agent, Policy
-from blitz_agents.internal import CalledModule, Network
+from blitz_agents.internal import Network
 from blitz_common import InputError, derive_seed, naming_file, require
 
-from .._algorithms import BUILT_IN
 from .._algorithms.run import Run, Save
 from .clock import Clock
-from .folder import Checkpoint, CurvePoint, ExactPoint, RunFolder
+from .folder import Checkpoint, CurvePoint, ExactPoint, Metrics, RunFolder
+from .handed import as_agent, made, write_whatever
 from .plan import Plan
 
 _SECONDS_BETWEEN_SAVES = 5.0
 _LEARNING_PER_SAVING = 30  # so that large checkpoints are written less often
 _SECONDS_BETWEEN_LOGS = 0.5
+_STOPS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 @dataclass(frozen=True)
@@ -49,15 +49,23 @@ class Driver:
         self, plan: Plan, folder: RunFolder, progress: Callable[[Progress], None] | None
     ) -> None:
         self._plan, self._folder, self._progress = plan, folder, progress
-        self._built_in = plan.run.algo in BUILT_IN
-        self._against, options = folder.freeze(plan.run.against), dict(plan.options)
-        if self._built_in and "opponents" in options:
-            options["opponents"] = [folder.freeze(name) for name in options["opponents"]]
-        saved = folder.read_checkpoint()
+        frozen, saved = plan.with_agents(folder.frozen), folder.read_checkpoint()
+        self._against = frozen.run.against
         arrays, done, self._seconds = saved or (None, 0, 0.0)
-        task = plan.rules, plan.run.episode, plan.run.seed, plan.run.device, plan.run.steps, options
-        self._run = Run(*task, folder.path, arrays, done, self._on_report)
-        earlier = folder.read_metrics()["curve"]
+        self._run = Run(
+            rules=plan.rules,
+            episode=plan.run.episode,
+            view=folder.read_record().view,
+            seed=plan.run.seed,
+            device=plan.run.device,
+            steps=plan.run.steps,
+            options=frozen.options,
+            folder=folder.path,
+            checkpoint=arrays,
+            steps_done=done,
+            _listener=self._on_report,
+        )
+        earlier = folder.read_metrics().curve
         self.curve: list[CurvePoint] = [each for each in earlier if saved and each.steps <= done]
         self._next_save = self._logged_at = -np.inf
         self._clock, self._stop_asked = Clock(), False
@@ -78,19 +86,23 @@ class Driver:
 
     @contextlib.contextmanager
     def _stopping_gently(self) -> Iterator[None]:
-        """The first Ctrl-C or SIGTERM stops the run at its next report, and a second at once.
+        """Ctrl-C, SIGTERM or SIGHUP stops the run at its next report, and a second Ctrl-C at once.
 
         A user's algorithm that has yet to report may never do so, and is stopped at once.
         """
 
-        def ask_to_stop(*_: Any) -> None:
-            if self._stop_asked or not (self._built_in or self._run.steps_done):
+        def ask_to_stop(number: int, _: Any) -> None:
+            will_report = self._plan.algorithm.settings or self._run.steps_done
+            if not will_report or (self._stop_asked and number == signal.SIGINT):
                 raise KeyboardInterrupt
             self._stop_asked = True
 
-        in_main_thread = threading.current_thread() is threading.main_thread()
-        stops = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
-        before = {stop: signal.signal(stop, ask_to_stop) for stop in stops}
+        def is_heeded(stop: signal.Signals) -> bool:
+            """Under `nohup`, a run is meant to outlive its terminal."""
+            return stop.name != "SIGHUP" or signal.getsignal(stop) != signal.SIG_IGN
+
+        stops = _STOPS if threading.current_thread() is threading.main_thread() else []
+        before = {stop: signal.signal(stop, ask_to_stop) for stop in filter(is_heeded, stops)}
         try:
             yield
         finally:
@@ -107,7 +119,8 @@ class Driver:
         stopping, last = self._stop_asked, steps >= self._run.steps
         measuring = self._point_is_due() and not stopping and not last
         if measuring or stopping or last or self._seconds > self._next_save:
-            current = self._as_agent(agent)
+            handed = made(agent)
+            current = self._as_agent(handed)
             if measuring:
                 self._measure(current)
             started = self._clock.now()
@@ -115,7 +128,7 @@ class Driver:
                 self._folder.write_checkpoint(Checkpoint(dict(save()), steps, self._seconds))
             # Last, so that a policy without a checkpoint means an algorithm that saves none.
             if isinstance(current, Policy) or measuring or stopping:  # an export can take seconds
-                self._save(current)
+                self._save(current, handed)
             pause = _LEARNING_PER_SAVING * (self._clock.now() - started)
             self._next_save = self._seconds + max(pause, _SECONDS_BETWEEN_SAVES)
             if stopping:
@@ -137,39 +150,26 @@ class Driver:
 
         return passed(self._run.steps_done) > passed(self.curve[-1].steps if self.curve else 0)
 
-    def _as_agent(self, agent: Any) -> Agent:
-        """The agent behind whatever an algorithm handed over."""
-        module = require("torch", "train").nn.Module
-        if callable(agent) and not hasattr(agent, "act") and not isinstance(agent, module):
-            agent = agent()
-        if hasattr(agent, "predict") and not hasattr(agent, "act"):
-            agent = blitz_agents.from_sb3(agent)
-        if isinstance(agent, module) and not hasattr(agent, "act"):
-            agent = CalledModule(agent, self._plan.rules)
-        if not hasattr(agent, "act"):
-            raise InputError(
-                f"{self._plan.run.algo} must return and report an agent (a Policy, an SB3 model, "
-                f"a PyTorch module or an object with `act`), not {agent!r}"
-            )
-        if isinstance(agent, Network):
-            # A copy, so that evaluating never moves the rng of the algorithm's own agent.
-            agent = copy.copy(agent)
-            agent.name = str(self._folder.path)
-        if isinstance(agent, Policy):
-            agent.rules = self._plan.rules
-            agent.settings = self._plan.to_dict() | {"steps_done": self._run.steps_done}
-        return blitz_agents.load(agent, self._plan.rules)
-
-    def _save(self, agent: Agent) -> bool:
-        """Whether a file can hold it. One that cannot be exported still gets its results."""
-        if not isinstance(agent, Network):
-            return False
+    def _as_agent(self, handed: Any) -> Agent:
         try:
-            self._folder.write_policy(agent)
+            return as_agent(handed, self._plan, self._run)
+        except Exception:
+            write_whatever(handed, self._folder)  # it cannot play, but it may have learnt for hours
+            raise
+
+    def _save(self, agent: Agent, handed: Any) -> bool:
+        """Whether a policy file holds it. If none can, it is kept in whatever form it has."""
+        try:
+            if isinstance(agent, Network):
+                self._folder.write_policy(agent)
+                return True
         except InputError as error:
-            warnings.warn(f"The agent is not saved. {error}", stacklevel=1)
-            return False
-        return True
+            write_whatever(handed, self._folder)
+            kept = f"Its weights are in {self._folder.weights}."
+            warnings.warn(f"The agent is not saved as a policy. {kept} {error}", stacklevel=1)
+        else:
+            write_whatever(handed, self._folder)
+        return False
 
     def _measure(self, agent: Agent) -> None:
         result = blitz_agents.evaluate(
@@ -187,13 +187,14 @@ class Driver:
         self.curve = [*(old for old in self.curve if old.steps < point.steps), point]
         self._log.add_scalar("eval/win_rate", point.win_rate, point.steps)
         self._log.flush()
-        self._folder.write_metrics(self.curve)
+        Metrics(curve=self.curve).write(self._folder.metrics)
 
     def _finish(self, returned: Any) -> Agent:
         self._seconds += self._clock.now() - self._since
         self._run.steps_done = self._run.steps_done or self._run.steps  # it never reported
-        agent = self._as_agent(returned)
-        if not self._save(agent):
+        handed = made(returned)
+        agent = self._as_agent(handed)
+        if not self._save(agent, handed):
             self._folder.set_policy_aside()  # an earlier report's is not the result
         self._measure(agent)
         return agent

@@ -1,41 +1,35 @@
 """A run's folder and the files in it."""
 
 import contextlib
-import dataclasses
 import hashlib
 import json
 import os
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import filelock
 import numpy as np
 
 import blitz_env
-from blitz_agents.internal import (
-    MODEL_FILE,
-    NEWEST_CHAMPION,
-    POLICY_FILES,
-    Network,
-    file_at,
-    policy_file_of,
-)
+from blitz_agents.internal import MODEL_FILE, POLICY_FILES, Network, file_at, policy_file_of
 from blitz_common import (
     InputError,
     check_version,
     naming_file,
-    open_text,
+    read_text,
     reading,
     remove_partial_files,
     reworded,
     write_atomically,
 )
+from blitz_common.models import Document
 from blitz_common.tensors import read_tensors, write_tensors
 
+from .._migrations.runs import migrate_run
+
 _VERSION = 1
-_CHAMPION, _FIRST_CHAMPION = "champion", "champion-v0"  # folders of its time name no version
 _LAST_REPORTED = "last-reported"
 
 
@@ -52,9 +46,21 @@ class ExactPoint(CurvePoint):
     exploitability: float
 
 
-def _read_point(fields: dict[str, Any]) -> CurvePoint:
-    kind: Any = ExactPoint if "exploitability" in fields else CurvePoint
-    return kind(**fields | {"interval": tuple(fields["interval"])})
+class RunRecord(Document):
+    """What a run is made from. `champion` and `view` are the versions that it began with."""
+
+    FORMAT = "blitz-run"
+    config: dict[str, Any]
+    champion: str
+    view: str
+    digests: dict[str, dict[str, str]]  # of the user's files and modules, by algorithm and agent
+
+
+class Metrics(Document):
+    FORMAT = "blitz-metrics"
+    curve: list[ExactPoint | CurvePoint]
+    finished: bool = False  # with learning
+    results: list[dict[str, Any]] = []  # noqa: RUF012  (pydantic copies a default)
 
 
 class Checkpoint(NamedTuple):
@@ -71,8 +77,7 @@ def write_document(path: Path, kind: str, content: Mapping[str, Any]) -> None:
 def read_document(path: Path, kind: str, *keys: str) -> dict[str, Any]:
     """A versioned JSON file that must have these keys."""
     try:
-        with open_text(path) as file:
-            content = json.load(file)
+        content = json.loads(read_text(path, 2**27))
     except ValueError as error:
         raise InputError(f"{path} is damaged: {error}") from None
     if not isinstance(content, dict) or content.get("format") != kind:
@@ -88,23 +93,16 @@ def locked(folder: Path) -> Iterator[None]:
     """Make a folder and keep other processes out. The system unlocks it if this one is killed."""
     with naming_file(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
+        lock = filelock.FileLock(folder / ".lock", blocking=False)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            lock.acquire()
+        except filelock.Timeout:
             raise InputError(f"Another process is working in {folder}") from None
-        except OSError:
-            pass  # some network file systems have no locks
+    try:
         remove_partial_files(folder)
         yield
     finally:
-        os.close(descriptor)
+        lock.release()
 
 
 class RunFolder:
@@ -118,6 +116,9 @@ class RunFolder:
         self.sb3_model = path / MODEL_FILE
         self.exploit = path / "exploit.json"
         self.opponents = path / "opponents"
+        # For an agent that no policy file can hold.
+        self.weights = path / "weights.safetensors"
+        self.pickle = path / "agent.pickle"
 
     @property
     def policy(self) -> Path:
@@ -127,62 +128,59 @@ class RunFolder:
     def write_policy(self, agent: Network) -> None:
         earlier, file = self.policy, self.policy.with_suffix(agent.suffix)
         agent.save(file)
-        if earlier != file:
-            earlier.unlink(missing_ok=True)
+        for stale in {earlier, self.weights, self.pickle} - {file}:
+            stale.unlink(missing_ok=True)
 
     def set_policy_aside(self) -> None:
         if self.policy.is_file():
             self.policy.replace(self.policy.with_stem(_LAST_REPORTED))
 
+    def agent_files(self) -> list[Path]:
+        """The files here that hold what has been learnt, the most useful first."""
+        files = self.policy, self.weights, self.pickle, *self.path.glob(f"{_LAST_REPORTED}.*")
+        return [file for file in files if file.is_file()]
+
     def is_taken(self) -> bool:
         """Whether a new run here would overwrite something."""
-        files = self.settings, self.metrics, self.checkpoint, self.policy, self.plot, self.sb3_model
-        return any(
-            file.exists()
-            for file in (*files, *self.path.glob(f"{_LAST_REPORTED}.*"), self.opponents)
-        )
+        files = self.settings, self.metrics, self.checkpoint, self.plot, self.sb3_model
+        return any(file.exists() for file in (*files, *self.agent_files(), self.opponents))
+
+    def has_work(self) -> bool:
+        return self.checkpoint.is_file() or bool(self.agent_files())
+
+    def is_finished(self) -> bool:
+        return self.read_metrics().finished and self.policy.is_file()
 
     def would_start_over(self) -> bool:
-        """Whether resuming would replace a policy with one trained from nothing."""
-        unfinished = not self.read_metrics().get("finished")
-        return unfinished and self.policy.is_file() and not self.checkpoint.is_file()
+        """Whether resuming would replace an agent with one trained from nothing."""
+        return self.has_work() and not self.checkpoint.is_file() and not self.is_finished()
 
-    def freeze(self, opponent: str) -> str:
-        """A name that goes on meaning the same agent.
-
-        That is the run's own copy of a policy file, or the version of the champion it began with.
-        """
-        if opponent.strip().lower() == _CHAMPION:
-            return str(read_document(self.settings, "blitz-run").get(_CHAMPION, _FIRST_CHAMPION))
-        digest = hashlib.sha256(os.fsencode(opponent)).hexdigest()[:16]
-        copies = (self.opponents / f"{digest}{Path(name).suffix}" for name in POLICY_FILES)
-        if not (copy := next(filter(Path.is_file, copies), None)):
-            if not (file := policy_file_of(opponent)):
-                return opponent
+    def keep_copy(self, agent: str) -> None:
+        """If the name means a file, copy that, so that it cannot change under the run."""
+        if not self._copy_of(agent) and (file := policy_file_of(agent)):
             suffix = ".onnx" if file.suffix.lower() == ".onnx" else ".safetensors"
-            write_atomically(copy := self.opponents / f"{digest}{suffix}", file.read_bytes())
-        return str(copy)
+            write_atomically(self._copy_path(agent, suffix), file.read_bytes())
 
-    def write_config(self, config: Mapping[str, Any]) -> None:
-        write_document(self.settings, "blitz-run", {"config": config, _CHAMPION: NEWEST_CHAMPION})
+    def frozen(self, agent: str) -> str:
+        """A name that goes on meaning the same agent: its copy here, or its version."""
+        if agent.strip().lower() == "champion":
+            return self.read_record().champion
+        return str(self._copy_of(agent) or agent)
 
-    def read_config(self) -> dict[str, Any]:
+    def _copy_of(self, agent: str) -> Path | None:
+        copies = (self._copy_path(agent, Path(name).suffix) for name in POLICY_FILES)
+        return next(filter(Path.is_file, copies), None)
+
+    def _copy_path(self, agent: str, suffix: str) -> Path:
+        return self.opponents / f"{hashlib.sha256(os.fsencode(agent)).hexdigest()[:16]}{suffix}"
+
+    def read_record(self) -> RunRecord:
         if not self.settings.is_file():
             raise InputError(f"There is no run to resume in {self.path}")
-        with reading(self.settings):
-            return dict(read_document(self.settings, "blitz-run", "config")["config"])
+        return RunRecord.read(self.settings, migrate_run)
 
-    def write_metrics(self, curve: list[CurvePoint], **outcome: Any) -> None:
-        points = [dataclasses.asdict(point) for point in curve]
-        write_document(self.metrics, "blitz-metrics", {"curve": points, **outcome})
-
-    def read_metrics(self) -> dict[str, Any]:
-        if not self.metrics.is_file():
-            return {"curve": []}
-        metrics = read_document(self.metrics, "blitz-metrics", "curve")
-        with reading(self.metrics):
-            curve = list(map(_read_point, metrics["curve"]))
-        return metrics | {"curve": curve}
+    def read_metrics(self) -> Metrics:
+        return Metrics.read(self.metrics) if self.metrics.is_file() else Metrics(curve=[])
 
     def write_checkpoint(self, checkpoint: Checkpoint) -> None:
         arrays, steps, seconds = checkpoint

@@ -2,43 +2,44 @@
 
 import dataclasses
 import json
+import re
+import tomllib
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Literal, Self
 
-import tomli
+from pydantic import BeforeValidator
 
 import blitz_agents
 from blitz_agents.internal import MAX_MATCHES, check_solvable
-from blitz_common import InputError, PathLike, open_text, require, unknown
+from blitz_common import InputError, PathLike, read_text, unknown
+from blitz_common.models import Range, Settings
 from blitz_env import Rules
-from blitz_env.internal import RULE_NAMES
+from blitz_env.internal import RULE_NAMES, find_device, find_view, parse_device, present_device
 
 from .._algorithms import Algorithm, find_algorithm
-from .._algorithms.settings import make_settings, setting, setting_names
+from .._algorithms.sb3.settings import is_self
+from .._algorithms.settings import setting_names
 
+DEFAULT_ALGORITHM = "selfplay"
 MAX_STEPS = 10**13
-_MAX_TOML_CHARACTERS = 2**20
+_MAX_TOML_BYTES = 2**20
 
 
-@dataclass(frozen=True)
-class RunSettings:
+class RunSettings(Settings):
     """The settings that every algorithm has."""
 
-    algo: str = "selfplay"
-    steps: int = setting(1, 1, MAX_STEPS)  # the default is the algorithm's
-    seed: int = setting(0)
-    device: str = "cpu"
-    episode: str = setting("match", choices=("match", "round"))  # what the learner plays
+    algo: str
+    steps: Annotated[int, Range(1, MAX_STEPS)]
+    seed: Annotated[int, Range()] = 0
+    device: Annotated[str, BeforeValidator(lambda name: parse_device(name, "auto", "mps"))] = "cpu"
+    episode: Literal["match", "round"] = "match"  # what the learner plays
     exact: bool = False  # the learning curve has the exact exploitability too
     against: str = "threshold"  # the learning curve's opponent
-    curve_points: int = setting(12, 1, 1000)
-    curve_matches: int = setting(2000, 1, MAX_MATCHES)
-    eval_matches: int = setting(10_000, 0, MAX_MATCHES)  # against each baseline, at the end
-
-
-RUN_KEYS = tuple(setting_names(RunSettings))
+    curve_points: Annotated[int, Range(1, 1000)] = 12
+    curve_matches: Annotated[int, Range(1, MAX_MATCHES)] = 2000
+    eval_matches: Annotated[int, Range(0, MAX_MATCHES)] = 10_000  # against each baseline
 
 
 @dataclass(frozen=True)
@@ -48,33 +49,78 @@ class Plan:
     options: dict[str, Any]
     algorithm: Algorithm
 
+    @property
+    def critic_peeks(self) -> bool | None:
+        return self.algorithm.critic_peeks(self.algorithm.parse(self.options))
+
+    @property
+    def view(self) -> str:
+        """The full name of the view that a new run learns from."""
+        return find_view(self._built_in_options.get("view", "compact")).full_name
+
+    @property
+    def agents(self) -> list[str]:
+        """The names of all the agents that the run plays against or starts from."""
+        options = self._built_in_options
+        opponents = [name for name in options.get("opponents", ()) if not is_self(name)]
+        return list(filter(None, [self.run.against, *opponents, options.get("start_from")]))
+
+    @property
+    def _built_in_options(self) -> dict[str, Any]:
+        """What the options of a user's own algorithm mean is not known."""
+        return self.options if self.algorithm.settings else {}
+
+    def with_agents(self, rename: Callable[[str], str]) -> Self:
+        names, options = {name: rename(name) for name in self.agents}, dict(self.options)
+        if opponents := self._built_in_options.get("opponents"):
+            options["opponents"] = [names.get(name, name) for name in opponents]
+        if start := self._built_in_options.get("start_from"):
+            options["start_from"] = names[start]
+        run = self.run.replace(against=rename(self.run.against))
+        return dataclasses.replace(self, run=run, options=options)
+
+    def check(self) -> None:
+        """Refuse what would fail once the run has begun, on whichever machine."""
+        blitz_agents.load(self.run.against, self.rules)
+        if self.run.exact:
+            check_solvable(self.rules)
+        if self.algorithm.check:
+            self.algorithm.check(self.algorithm.parse(self.options), self.rules)
+
+    def on_this_machine(self) -> Self:
+        """With a device that is here, and that the algorithm can use."""
+        device = present_device(self.run.device)
+        if self.algorithm.games_on_gpu and device.startswith("cuda"):
+            find_device(device)
+        return dataclasses.replace(self, run=self.run.replace(device=device))
+
     def to_dict(self) -> dict[str, Any]:
         """Plain values, in the shape of a config file."""
         tables = {"rules": dataclasses.asdict(self.rules), "options": self.options}
         try:
-            return dict(json.loads(json.dumps(dataclasses.asdict(self.run) | tables)))
+            return dict(json.loads(json.dumps(dict(self.run) | tables)))
         except TypeError as error:
             raise InputError(f"Options must be numbers, text, lists or tables: {error}") from None
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
+    text = read_text(path, _MAX_TOML_BYTES)
     try:
-        with open_text(path) as file:
-            text = file.read(_MAX_TOML_CHARACTERS + 1)
-        if len(text) > _MAX_TOML_CHARACTERS:
-            raise InputError(f"{path} is larger than the 1 MiB that a settings file may be")
-        return tomli.loads(text)
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not text in UTF-8. Save it with that encoding.") from None
-    except tomli.TOMLDecodeError as error:
-        # Pasted text brings no-break spaces and curly quotes, which look like the right ones.
-        found = error.doc[error.pos : error.pos + 1]
-        hint = "" if found.isascii() else f". That is {unicodedata.name(found, ascii(found))}."
-        if "\\" in error.doc.split("\n")[error.lineno - 1]:
-            hint += (
-                ". In double quotes a backslash starts an escape: put a path in 'single quotes'."
-            )
-        raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}{_toml_hint(text, error)}") from None
+
+
+def _toml_hint(text: str, error: Exception) -> str:
+    """Pasted text brings no-break spaces and curly quotes, which look like the right ones."""
+    if not (place := re.search(r"at line (\d+), column (\d+)", str(error))):
+        return ""
+    line = text.split("\n")[int(place[1]) - 1]
+    if not (found := line[int(place[2]) - 1 :][:1]).isascii():
+        return f". That is {unicodedata.name(found, ascii(found))}."
+    if "\\" in line:
+        return ". In double quotes a backslash starts an escape: put a path in 'single quotes'."
+    return ""
 
 
 def tidy_keys(table: Any, name: str) -> dict[str, Any]:
@@ -119,36 +165,24 @@ def difference(old: Any, new: Any, name: str = "") -> str | None:
 
 
 def make_plan(*configs: Mapping[str, Any]) -> Plan:
-    """A checked plan. A built-in algorithm's settings may stand at the top or under `options`."""
+    """A checked plan. Its device need not be on this machine."""
+    plan = parse_plan(*configs)
+    plan.check()
+    return plan
+
+
+def parse_plan(*configs: Mapping[str, Any]) -> Plan:
+    """A built-in algorithm's settings may stand at the top or under `options`."""
     config = merge(*configs)
     rules, options = Rules.from_dict(config.pop("rules")), config.pop("options")
-    algorithm = find_algorithm(config.get("algo", RunSettings.algo))
+    algorithm = find_algorithm(config.get("algo", DEFAULT_ALGORITHM))
     own = setting_names(algorithm.settings) if algorithm.settings else []
+    known = [*RunSettings.model_fields, *RULE_NAMES, *own, "rules", "options"]
     for key in config:
-        if key not in (*RUN_KEYS, *own):
-            known = (*RUN_KEYS, *RULE_NAMES, *own, "rules", "options")
+        if key not in known:
             hint = "" if own else " Your own algorithm's settings go under [options]."
             raise InputError(unknown("setting", key, known) + hint)
     if own:
         options = tidy_keys(options, "options") | {k: config.pop(k) for k in own if k in config}
-    run = make_settings(RunSettings, {"steps": algorithm.steps, **config, "algo": algorithm.name})
-    run = dataclasses.replace(run, device=_available_device(run.device))
-    blitz_agents.load(run.against, rules)
-    if run.exact:
-        check_solvable(rules)
-    return Plan(run, rules, algorithm.full_options(options, rules), algorithm)
-
-
-def _available_device(name: str) -> str:
-    name = name.strip().lower()
-    if name == "cpu":
-        return name
-    torch = require("torch", "train")
-    kinds = {"cuda": torch.cuda, "mps": torch.backends.mps}
-    gpus = [kind for kind, backend in kinds.items() if backend.is_available()]
-    if name == "auto":
-        return [*gpus, "cpu"][0]
-    present = ["cpu", *gpus, *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
-    if name not in present:
-        raise InputError(f"There is no device {name!r} here. Use auto, or: {', '.join(present)}")
-    return name
+    run = RunSettings.parse({"steps": algorithm.steps, **config, "algo": algorithm.name})
+    return Plan(run, rules, algorithm.full_options(options), algorithm)

@@ -11,6 +11,7 @@ from typing import Any
 
 import blitz_agents
 from blitz_agents import Agent, Evaluation
+from blitz_agents.internal import NEWEST_CHAMPION, policy_file_of
 from blitz_common import (
     InputError,
     NotFiniteError,
@@ -22,16 +23,16 @@ from blitz_common import (
     reworded,
     user_path,
 )
-from blitz_common.errors import TooLargeError
+from blitz_common.origins import code_digests, file_digest
 from blitz_env import Rules
 
 from .._algorithms import algorithm_name
 from .._algorithms.run import Run
 from .driver import Driver, Progress
-from .folder import CurvePoint, RunFolder, locked
-from .plan import Plan, RunSettings, difference, make_plan, merge, read_toml
+from .folder import CurvePoint, Metrics, RunFolder, RunRecord, locked
+from .plan import DEFAULT_ALGORITHM, Plan, difference, make_plan, merge, parse_plan, read_toml
 
-_BASELINES = ("random", "greedy", "threshold")
+_BASELINES = ("random-v0", "greedy-v0", "threshold-v0", NEWEST_CHAMPION)
 _RUNS = Path("runs")
 
 
@@ -48,6 +49,11 @@ class TrainingResult:
     def policy_file(self) -> Path | None:
         """None if the algorithm returned an agent that no file can hold."""
         return file if (file := RunFolder(self.folder).policy).is_file() else None
+
+    @property
+    def agent_files(self) -> list[Path]:
+        """The policy file, or else the files that keep such an agent's weights."""
+        return RunFolder(self.folder).agent_files()
 
     @property
     def plot(self) -> Path:
@@ -79,37 +85,50 @@ def gather(config: PathLike | None, rules: Any, settings: Mapping[str, Any]) -> 
 
 
 def open_run(
-    config: Mapping[str, Any], out: PathLike | None, resume: bool, stem: str = ""
+    config: Mapping[str, Any],
+    out: PathLike | None,
+    resume: bool,
+    defaults: Mapping[str, Any] | None = None,
+    stem: str = "",
 ) -> tuple[Plan, RunFolder]:
-    """The plan and the folder that a request means. A new default folder is made, empty."""
-    config = merge(config)
-    if out is None and not resume:
-        return make_plan(config), RunFolder(claim_new(_default_path(config, stem), Path.mkdir))
-    folder = RunFolder(_latest(_default_path(config, stem)) if out is None else user_path(out))
-    if folder.path.exists() and not folder.path.is_dir():
-        raise InputError(f"{folder.path} is a file, and a run needs a folder")
-    if not resume:
-        _refuse_if_taken(folder)
-        return make_plan(config), folder
-    stored = folder.read_config()
-    if algorithm_name(config.get("algo")) == stored.get("algo"):
+    """The plan and the folder that a request means. A new default folder is made, empty.
+
+    `defaults` are those of a new run, where a resumed one has its stored settings.
+    """
+    fresh = merge(defaults or {}, config)
+    if resume:
+        folder = RunFolder(_latest(_default_path(fresh, stem)) if out is None else user_path(out))
+        return _resumed_plan(merge(config), folder).on_this_machine(), folder
+    plan = make_plan(fresh).on_this_machine()
+    if out is None:
+        return plan, RunFolder(claim_new(_default_path(fresh, stem), Path.mkdir))
+    _refuse_if_taken(folder := RunFolder(user_path(out)))
+    return plan, folder
+
+
+def _resumed_plan(config: dict[str, Any], folder: RunFolder) -> Plan:
+    stored = dict(folder.read_record().config)
+    if algorithm_name(config.get("algo")) == stored["algo"]:
         stored["algo"] = config["algo"]  # a function that is given needs no importing
     if "device" in config:
         stored["device"] = config["device"]  # a checkpoint is the same on all of them
     if folder.would_start_over():
         raise InputError(
-            f"The run in {folder.path} saved no checkpoint, so it would start over and replace "
-            f"its policy. Choose another --out, or move {folder.policy.name} away."
+            f"The run in {folder.path} saved no checkpoint, so it would start over and replace its "
+            f"agent. Choose another --out, or move {folder.agent_files()[0].name} away."
         )
     advice = " (Resume from where you started the run, with the files that it names in place.)"
     with reworded(f"The settings in {folder.settings} no longer work: ", advice):
-        plan = make_plan(stored)
-    if found := difference(plan.to_dict(), make_plan(stored, config).to_dict()):
+        plan = parse_plan(stored)
+        plan.with_agents(folder.frozen).check()
+    if found := difference(plan.to_dict(), parse_plan(stored, config).to_dict()):
         raise InputError(f"The run in {folder.path} has {found}. It resumes with its own settings.")
-    return plan, folder
+    return plan
 
 
 def _refuse_if_taken(folder: RunFolder) -> None:
+    if folder.path.is_file():
+        raise InputError(f"{folder.path} is a file, and a run needs a folder")
     if folder.is_taken():
         raise InputError(
             f"{folder.path} already holds a run. Go on with --resume, or choose another --out."
@@ -118,7 +137,7 @@ def _refuse_if_taken(folder: RunFolder) -> None:
 
 def _default_path(config: Mapping[str, Any], stem: str) -> Path:
     players = Rules.from_dict(config["rules"]).players
-    algo, seed = config.get("algo", RunSettings.algo), config.get("seed", RunSettings.seed)
+    algo, seed = config.get("algo", DEFAULT_ALGORITHM), config.get("seed", 0)
     return _RUNS / re.sub(
         r"[^\w-]+", "-", f"{stem or algorithm_name(algo)}-{players}p-seed{seed}".lower()
     )
@@ -137,25 +156,55 @@ def execute(
         require(module, "train")
     from .plots import plot_curve
 
-    config = plan.to_dict()
     with locked(folder.path):
-        if not resume:
-            _refuse_if_taken(folder)
-            folder.write_config(config)
-        metrics = folder.read_metrics()
-        if metrics.get("finished") and folder.policy.is_file():
+        _record_origins(plan, folder, resume)
+        if folder.is_finished():
             with reworded(after=" (Delete it, and resuming makes it again.)"):
-                agent, curve = blitz_agents.load(folder.path, plan.rules), metrics["curve"]
+                agent = blitz_agents.load(folder.path, plan.rules)
+            metrics = folder.read_metrics()
         else:
             agent, curve = _learn(Driver(plan, folder, progress), folder)
+            (metrics := Metrics(curve=curve, finished=True)).write(folder.metrics)
         seed, matches = derive_seed(plan.run.seed, "final results"), plan.run.eval_matches
         results = [
             blitz_agents.evaluate(agent, name, rules=plan.rules, matches=matches, seed=seed)
             for name in (_BASELINES if matches else ())
         ]
-        plot_curve(curve, plan, folder.plot)
-        folder.write_metrics(curve, finished=True, results=[each.to_dict() for each in results])
-    return TrainingResult(folder.path, agent, curve[-1].steps, curve[-1].seconds, curve, results)
+        metrics.replace(results=[each.to_dict() for each in results]).write(folder.metrics)
+        plot_curve(metrics.curve, plan, folder.plot)
+    last = metrics.curve[-1]
+    return TrainingResult(folder.path, agent, last.steps, last.seconds, metrics.curve, results)
+
+
+def _record_origins(plan: Plan, folder: RunFolder, resume: bool) -> None:
+    """Store what a new run is made from, and refuse to mix other code into what one has learnt."""
+    if resume:
+        record = folder.read_record()
+    else:
+        _refuse_if_taken(folder)
+        config = plan.to_dict()
+        record = RunRecord(config=config, champion=NEWEST_CHAMPION, view=plan.view, digests={})
+        record.write(folder.settings)
+    digests = {plan.run.algo: code_digests(plan.algorithm.train)}
+    for name in plan.agents:
+        folder.keep_copy(name)
+        digests[name] = _digests_of(name, folder.frozen(name), plan.rules)
+    if not folder.has_work():
+        record.replace(digests=digests).write(folder.settings)
+        return
+    for name, parts in record.digests.items():
+        for part, digest in parts.items():
+            if digests.get(name, {}).get(part) != digest:
+                raise InputError(
+                    f"{name} has changed since the run in {folder.path} began ({part} differs). "
+                    "Going on would mix two versions. Put it back as it was, or start a new run."
+                )
+
+
+def _digests_of(name: str, frozen: str, rules: Rules) -> dict[str, str]:
+    if file := policy_file_of(frozen):
+        return {"the run's copy": file_digest(file)}
+    return {}
 
 
 def _learn(driver: Driver, folder: RunFolder) -> tuple[Agent, list[CurvePoint]]:
@@ -167,13 +216,13 @@ def _learn(driver: Driver, folder: RunFolder) -> tuple[Agent, list[CurvePoint]]:
             "learning_rate, and a lower weight_decay if it has one."
         ) from None
     except require("torch", "train").OutOfMemoryError:
-        raise TooLargeError(
+        raise InputError(
             "The GPU ran out of memory. Start a new run with fewer games, a shorter rollout or "
             "smaller layers, or resume this one with another --device."
         ) from None
     except KeyboardInterrupt as stop:
-        if folder.policy.is_file():
-            stop.add_note(f"Stopped. The policy so far is {folder.policy}")
+        if files := folder.agent_files():
+            stop.add_note(f"Stopped. The agent so far is in {files[0]}")
         if not folder.would_start_over():
             flags = f"--out {shlex.quote(str(folder.path))} --resume"
             stop.add_note(f"To go on, run this again with {flags}")

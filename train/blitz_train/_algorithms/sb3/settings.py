@@ -1,32 +1,38 @@
 """The settings of the Stable-Baselines3 algorithms. `docs/algorithms.md` explains each."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, model_validator
 
 import blitz_agents
 from blitz_common import InputError, check_fits
+from blitz_common.models import Range, Settings
 from blitz_env import Rules
-from blitz_env.internal import VIEWS, find_view
+from blitz_env.internal import find_view
 
-from ..settings import MAX_LAYER, setting
+from ..settings import Layers, Share, Threads, Weight
 
 SELF = "self"  # among the opponents: the learner's own frozen snapshots
 _FLOAT_BYTES = 4
 _WARM_UP_DECISIONS = 8  # in each game, before DQN's first update
 
 
-@dataclass(frozen=True)
-class Shared:
-    games: int = setting(512, 2, 2**16)
-    rollout: int = setting(16, 1, 4096)
-    learning_rate: float = setting(0.002, 0, 1)
-    gamma: float = setting(1.0, 0, 1)
-    hidden: tuple[int, ...] = setting((128, 64), 1, MAX_LAYER)
-    view: str = setting("compact", choices=tuple(VIEWS))
-    reward: str = setting("round", choices=("round", "match"))
+def _known_view(name: str) -> str:
+    find_view(tidy := name.strip().lower())
+    return tidy
+
+
+class Shared(Settings):
+    games: Annotated[int, Range(2, 2**16)] = 512
+    rollout: Annotated[int, Range(1, 4096)] = 16
+    learning_rate: Share = 0.002
+    gamma: Share = 1.0
+    hidden: Layers = (128, 64)
+    view: Annotated[str, AfterValidator(_known_view)] = "compact"
+    reward: Literal["round", "match"] = "round"
     opponents: tuple[str, ...] = ("threshold",)
-    snapshots: int = setting(20, 1, 1000)
-    threads: int = setting(1, 1, 256)
+    snapshots: Annotated[int, Range(1, 1000)] = 20
+    threads: Threads = 1
 
     def stored_observations(self) -> int:
         """A rollout is copied once as it is flattened."""
@@ -37,27 +43,27 @@ class Shared:
         raise NotImplementedError
 
 
-@dataclass(frozen=True)
 class ActorCritic(Shared):
-    gae_lambda: float = setting(0.7, 0, 1)
-    entropy_start: float = setting(0.03, 0, 10)
-    entropy_end: float = setting(0.003, 0, 10)
+    gae_lambda: Share = 0.7
+    entropy_start: Weight = 0.03
+    entropy_end: Weight = 0.003
 
     def arguments(self, games: int) -> dict[str, Any]:
         return {"n_steps": self.rollout, "gae_lambda": self.gae_lambda}
 
 
-@dataclass(frozen=True)
 class PPOSettings(ActorCritic):
-    epochs: int = setting(1, 1, 100)
-    minibatches: int = setting(16, 1, 4096)
-    clip: float = setting(0.2, 0, 10)
+    epochs: Annotated[int, Range(1, 100)] = 1
+    minibatches: Annotated[int, Range(1, 4096)] = 16
+    clip: Weight = 0.2
 
-    def __post_init__(self) -> None:
+    @model_validator(mode="after")
+    def _cuts_evenly(self) -> Self:
         if self.rollout % self.minibatches:
             raise InputError(
                 f"rollout ({self.rollout}) must be a multiple of minibatches ({self.minibatches})"
             )
+        return self
 
     def arguments(self, games: int) -> dict[str, Any]:
         return super().arguments(games) | {
@@ -67,28 +73,26 @@ class PPOSettings(ActorCritic):
         }
 
 
-@dataclass(frozen=True)
 class A2CSettings(ActorCritic):
-    games: int = setting(256, 2, 2**16)
-    rollout: int = setting(4, 1, 4096)
+    games: Annotated[int, Range(2, 2**16)] = 256
+    rollout: Annotated[int, Range(1, 4096)] = 4
 
     def arguments(self, games: int) -> dict[str, Any]:
         return super().arguments(games) | {"normalize_advantage": True}
 
 
-@dataclass(frozen=True)
 class DQNSettings(Shared):
-    games: int = setting(256, 2, 2**16)
-    rollout: int = setting(1, 1, 4096)
-    learning_rate: float = setting(0.001, 0, 1)
-    gamma: float = setting(0.99, 0, 1)
-    buffer: int = setting(100_000, 1, 10**9)
-    batch: int = setting(512, 1, 2**20)
-    updates: int = setting(1, 1, 1000)
-    n_steps: int = setting(1, 1, 100)
-    target_interval: int = setting(32, 1, 10**6)
-    epsilon_end: float = setting(0.05, 0, 1)
-    exploration_share: float = setting(0.2, 0.001, 1)
+    games: Annotated[int, Range(2, 2**16)] = 256
+    rollout: Annotated[int, Range(1, 4096)] = 1
+    learning_rate: Share = 0.001
+    gamma: Share = 0.99
+    buffer: Annotated[int, Range(1, 10**9)] = 100_000
+    batch: Annotated[int, Range(1, 2**20)] = 512
+    updates: Annotated[int, Range(1, 1000)] = 1
+    n_steps: Annotated[int, Range(1, 100)] = 1
+    target_interval: Annotated[int, Range(1, 10**6)] = 32
+    epsilon_end: Share = 0.05
+    exploration_share: Annotated[float, Range(0.001, 1)] = 0.2
 
     def stored_observations(self) -> int:
         """Each transition has two."""

@@ -22,7 +22,6 @@ from ..._vec_env.vec_env import BlitzVecEnv, RoundByRound
 from .. import Algorithm
 from ..networks import borrowing_torch, load_learner, save_learner
 from ..run import Run
-from ..settings import make_settings
 from .settings import A2CSettings, ActorCritic, DQNSettings, PPOSettings, Shared, check, is_self
 
 _FEWEST_ROLLOUTS = 16  # a small budget gets fewer games, so that it still learns
@@ -33,7 +32,7 @@ _SNAPSHOTS_KEPT = 5
 
 def _algorithm(name: str, model: Any, settings: type[Shared], steps: int) -> Algorithm:
     def train(run: Run) -> Agent:
-        return _train(run, model, make_settings(settings, run.options))
+        return _train(run, model, settings.parse(run.options))
 
     return Algorithm(name, train, steps, settings, check)
 
@@ -71,7 +70,7 @@ def _make_model(run: Run, algorithm: Any, settings: Shared) -> Any:
     games = min(settings.games, max(affordable, _FEWEST_GAMES))
     reward = "round" if run.episode == "round" else settings.reward
     kind = RoundByRound if reward == "round" else BlitzVecEnv
-    env = kind(games, rules=run.rules, episode=run.episode, view=settings.view, reward=reward)
+    env = kind(games, rules=run.rules, episode=run.episode, view=run.view, reward=reward)
     model = algorithm(
         "MlpPolicy",
         env,

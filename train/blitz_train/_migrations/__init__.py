@@ -1,0 +1,1 @@
+"""What earlier releases stored, brought into today's shape as it is read."""
