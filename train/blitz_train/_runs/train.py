@@ -154,9 +154,10 @@ def execute(
 ) -> TrainingResult:
     for module in ("torch", "tensorboard", "matplotlib"):
         require(module, "train")
+    from .._algorithms.isolation import isolated
     from .plots import plot_curve
 
-    with locked(folder.path):
+    with locked(folder.path), isolated(plan.run.device):
         _record_origins(plan, folder, resume)
         if folder.is_finished():
             with reworded(after=" (Delete it, and resuming makes it again.)"):

@@ -2,10 +2,12 @@
 
 import collections
 import io
+import random
 import warnings
 from typing import Any
 
 import numpy as np
+import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
@@ -20,7 +22,7 @@ from blitz_common import derive_seed, derive_small_seed, write_atomically
 
 from ..._vec_env.vec_env import BlitzVecEnv, RoundByRound
 from .. import Algorithm
-from ..networks import borrowing_torch, load_learner, save_learner
+from ..networks import load_learner, save_learner
 from ..run import Run
 from .settings import A2CSettings, ActorCritic, DQNSettings, PPOSettings, Shared, check, is_self
 
@@ -44,7 +46,8 @@ PLAIN_DQN = _algorithm("dqn", DQN, DQNSettings, 4_000_000)
 
 
 def _train(run: Run, algorithm: Any, settings: Shared) -> Agent:
-    with borrowing_torch(settings.threads), warnings.catch_warnings():
+    torch.set_num_threads(settings.threads)
+    with warnings.catch_warnings():
         # Expected of the algorithms that know no masks.
         warnings.filterwarnings("ignore", "An illegal action was replaced")
         model = _make_model(run, algorithm, settings)
@@ -71,19 +74,29 @@ def _make_model(run: Run, algorithm: Any, settings: Shared) -> Any:
     reward = "round" if run.episode == "round" else settings.reward
     kind = RoundByRound if reward == "round" else BlitzVecEnv
     env = kind(games, rules=run.rules, episode=run.episode, view=run.view, reward=reward)
+    _seed(env, run.device, derive_small_seed(run.seed, "stable-baselines3", run.steps_done))
     model = algorithm(
         "MlpPolicy",
         env,
         learning_rate=LinearSchedule(settings.learning_rate, 0.0, 1.0),
         gamma=settings.gamma,
         policy_kwargs={"net_arch": list(settings.hidden), "activation_fn": nn.ReLU},
-        # It seeds the deals too, so a resumed run meets new ones.
-        seed=derive_small_seed(run.seed, "stable-baselines3", run.steps_done),
         device=run.device,
         **settings.arguments(games),
     )
     model.set_logger(Logger(None, []))
     return model
+
+
+def _seed(env: Any, device: str, seed: int) -> None:
+    """As a model's own `seed` would, but for its reseeding every GPU. Resuming meets new deals."""
+    for reseed in (random.seed, np.random.seed, torch.default_generator.manual_seed):
+        reseed(seed)
+    if device != "cpu":
+        state = torch.Generator(device).manual_seed(seed).get_state()
+        torch.get_device_module(device).set_rng_state(state, device)
+    env.action_space.seed(seed)
+    env.seed(seed)
 
 
 class _Reporter(BaseCallback):
