@@ -118,7 +118,9 @@ def test_only_the_game_set_moves_a_game_on():
         for source, target in IMPORTS
         if target[:3] == ["blitz_env", "_engine", "kernels"] and target[-1] not in harmless
     }
-    assert users == calls(("writer.step", "_recorder")) == {"blitz_env._game.game_set"}
+    sets = {"blitz_env._game.game_set", "blitz_env._game.one_game"}
+    assert calls(("writer.step", "_recorder")) == sets
+    assert users == sets | {"blitz_env._game.recorder"}  # which plays a scratch copy again
 
 
 def test_kernel_folders_import_only_what_their_cache_key_covers():

@@ -20,7 +20,8 @@ from blitz_common import (
 
 from .._engine.kernels import REFUSED, ROUND_ENDED
 from .._engine.state import ACTIONS, DRAW, GAME
-from .._game.game_set import GameSet
+from .._game.game_set import refusal
+from .._game.one_game import OneGame
 from .._game.rig import Rig
 from .._game.values import Snapshot
 from .._render import RENDER_METADATA, Renderer
@@ -84,14 +85,14 @@ class BlitzEnv(AECEnv):
             None if opponents is None else load_opponents(opponents, rules, checked_seed(None))
         )
         self._keep_seats = one_of("keep_seats", keep_seats, (True, False))
-        self._set = GameSet(1, rules, options, record=record)
-        if self._opponents:
-            self._set.seat(self._opponents.names)
+        self._set = OneGame(rules, options, record=record)
+        seated = self._opponents.names if self._opponents else [None] * rules.players
+        self._set.seat(seated)
         self._replaces = options.illegal == "replace"
         # In the usual case a legal action can go straight to the engine, which refuses any other.
         self._as_given = options.view.actions is CARD_ACTIONS and not (self._replaces or opponents)
         self._names = [f"player_{seat}" for seat in range(rules.players)]
-        free = (seat for seat, opponent in enumerate(self._set.agents) if opponent is None)
+        free = (seat for seat, opponent in enumerate(seated) if opponent is None)
         self._seats = {self._names[seat]: seat for seat in free}
         self.possible_agents = list(self._seats)
         self.action_spaces = {
@@ -139,7 +140,9 @@ class BlitzEnv(AECEnv):
         self._skip_agent_selection = None
         self._shown, self._rounds_before_move, self._paid = [], 0, False
         with self._set.lock:
-            self._set.start(seed, rig, self._keep_showdown)
+            if seed is None and not self._set.seeded:
+                seed = checked_seed(None)  # drawn here, so that the opponents of copies differ too
+            self._deal_on(self._set.begin(seed, rig))
             if self._opponents:
                 if seed is not None:
                     self._opponents.reseed(int(seed))
@@ -213,7 +216,7 @@ class BlitzEnv(AECEnv):
             vetted, illegal = games.vet(games.rows, [number])
             seat, replaced = games.play_one(int(vetted[0])), bool(illegal[0])
         else:
-            games.refuse(0, action if number is None else number, games.view)
+            raise refusal(games, 0, action if number is None else number, games.view)
         if self._replaces:
             self.infos[agent] = {"illegal_action": replaced}
         return seat
@@ -221,10 +224,14 @@ class BlitzEnv(AECEnv):
     def _keep_showdown(self, rows: np.ndarray) -> None:
         self._shown.append(self._set.games.tobytes())
 
+    def _deal_on(self, round_ended: bool) -> None:
+        while round_ended:
+            self._keep_showdown(self._set.rows)
+            round_ended = self._set.deal()
+
     def _settle(self, round_ended: bool) -> None:
         games = self._set
-        if round_ended:
-            games.deal_on(games.rows, self._keep_showdown)
+        self._deal_on(round_ended)
         if self._opponents:
             self._opponents.play_on(games, games.rows, self._keep_showdown)
         seat, rewards, ended = games.pay_one()
@@ -243,8 +250,9 @@ class BlitzEnv(AECEnv):
             self.agent_selection = (
                 self._names[seat] if self._names[seat] in self.agents else self.agents[0]
             )
-            games.finish(games.rows)
         self._deads_step_first()
+        if not self._playing:
+            games.finish(games.rows)
 
     def _select(self, seat: int) -> None:
         self.agent_selection = self._names[seat]
@@ -302,7 +310,7 @@ class BlitzEnv(AECEnv):
         return self._renderer.render(self._set.games[0], shown)
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._set.finish()
 
 
 def _copy_turn_taking(source: dict[str, Any]) -> dict[str, Any]:

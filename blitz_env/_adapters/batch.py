@@ -90,7 +90,10 @@ class BatchEnv:
     def step(self, actions: ArrayLike) -> Step:
         """Play one action in each game, for its seat to act."""
         with self._set.lock:
-            step = self._set.step(actions, self._reused)
+            self._set.require_started()
+            vetted, illegal = self._set.vet(self._set.rows, actions)
+            step = self._set.advance(self._set.rows, vetted, self._reused)
+        step.illegal_action = illegal
         if not self._copy:
             self._reused = step
         return step

@@ -1,7 +1,6 @@
 """The Gymnasium environments: one seat against agents, singly and as a vector."""
 
 import copy
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -30,9 +29,12 @@ class _GymnasiumAdapter(OneSeatAdapter):
     _steps: np.ndarray  # in each game's episode
 
     def _seed_of_reset(self, seed: int | None) -> int | None:
-        if seed is None and self.np_random_seed == _ASSIGNED_GENERATOR:
+        """Gymnasium draws `np_random_seed` on first use, so copies of a new environment differ."""
+        if seed is not None:
+            return seed
+        if self.np_random_seed == _ASSIGNED_GENERATOR:
             return int(self.np_random.integers(2**63))
-        return seed
+        return None if self._set.seeded else self.np_random_seed
 
     def clone(self) -> Self:
         """A copy that plays on alike, and apart, against copies of the opponents."""
@@ -67,21 +69,19 @@ class OneSeatEnv(_GymnasiumAdapter, gymnasium.Env):
         self.observation_space, self.action_space = spaces
         self.state_space = STATE.space(self.rules.players)
         self._ended, self._steps = np.zeros(1, np.bool_), np.zeros(1, np.int64)
-        self._seed_in_doubt = options.get("seed") is not None
-        super().reset(seed=self._seed)
+        self._made_with_seed = self._set.seeded  # and not reset since
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        if self._seed_in_doubt and seed is None:
-            warnings.warn(
-                "Every environment made with this seed plays the same games, as do all those of a "
-                "sync or async vector. Gymnasium's way is reset(seed=...).",
-                stacklevel=2,
+        if seed is None and self._made_with_seed:
+            raise InputError(
+                "Pass the seed to reset(seed=...). Given to make or make_vec, it would have every "
+                "environment of a sync or async vector play the same games."
             )
         self._start(self._seed_of_reset(seed), options)
         super().reset(seed=None if seed is None else int(seed))
-        self._ended[:] = self._seed_in_doubt = False
+        self._ended[:] = self._made_with_seed = False
         return self._observe(self._ended)
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
@@ -101,6 +101,9 @@ class OneSeatEnv(_GymnasiumAdapter, gymnasium.Env):
 
     def render(self) -> Any:
         return self._render(0)
+
+    def close(self) -> None:
+        self._set.finish()
 
     def _observe(self, illegal: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
         if self.render_mode == "human":
@@ -136,7 +139,8 @@ class OneSeatVectorEnv(_GymnasiumAdapter, VectorEnv):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.single_state_space = STATE.space(self.rules.players)
         self._ended, self._steps = np.zeros(num_envs, np.bool_), np.zeros(num_envs, np.int64)
-        super().reset(seed=self._seed)
+        if self._set.seeded:
+            super().reset(seed=self._seed)
 
     def reset(
         self,
@@ -203,6 +207,9 @@ class OneSeatVectorEnv(_GymnasiumAdapter, VectorEnv):
 
     def render(self) -> tuple[Any, ...]:
         return tuple(map(self._render, range(self.num_envs)))
+
+    def close_extras(self, **options: Any) -> None:
+        self._set.finish()
 
     def _observe(self, illegal: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
         if self.render_mode == "human":

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from blitz_common import PathLike, checked_seed, derive_seed
 
-from .._game.game_set import GameSet
+from .._game.game_set import GameSet, check_room
 from .._game.one_seat import OneSeatGames
 from .._game.rig import Rig
 from .._render import Renderer
@@ -40,8 +40,8 @@ class OneSeatAdapter:
         options, self._seed = Options.of(episode, reward, view, illegal), checked_seed(seed)
         self.render_mode, self._renderer = render_mode, Renderer(rules, render_mode, render_seat)
         seated = load_opponents(opponents, rules, self._seed)
-        self._set = GameSet(count, rules, options, self._seed, record)
-        self._set.check_fits(count, np.float32)
+        self._set = GameSet(count, rules, options, seed, record)
+        check_room(count, rules, options.view, np.float32)
         self._core = OneSeatGames(self._set, seated, bool(render_mode))
         actions: spaces.Discrete = spaces.Discrete(options.view.actions.count)
         return options.view.space(rules.players, np.float32), actions
@@ -49,6 +49,11 @@ class OneSeatAdapter:
     @property
     def rules(self) -> Rules:
         return self._set.rules
+
+    @property
+    def view(self) -> str:
+        """The learner's view, with its version."""
+        return self._set.view.full_name
 
     @property
     def opponents(self) -> Any:
@@ -64,6 +69,8 @@ class OneSeatAdapter:
         self._core.seat(load_opponents(opponents, self.rules, self._seed))
 
     def _start(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
+        if seed is None and not self._set.seeded:
+            seed = checked_seed(None)  # drawn here, so that the opponents of copies differ too
         self._core.start(seed, Rig.of(options, self.rules))
         if seed is not None:
             self._seed = int(seed)
@@ -71,19 +78,15 @@ class OneSeatAdapter:
     def _start_each(self, seed: Any, options: Sequence[Any], rows: Sequence[int]) -> None:
         """Restart these games. With a list of seeds, each plays as a single environment would."""
         picked, rigs = np.array(rows), [Rig.of(each, self.rules) for each in options]
-        if isinstance(seed, list | tuple):
-            seeded = [row for row in rows if seed[row] is not None]
-            keys = [
-                (np.array([row]), checked_seed(seed[row]), np.zeros(1, np.int64)) for row in seeded
-            ]
-        else:
-            keys = [] if seed is None else [(picked, checked_seed(seed), picked)]
+        listed = isinstance(seed, list | tuple)
+        given = {row: seed[row] if listed else seed for row in rows}
+        seeds = {row: checked_seed(each) for row, each in given.items() if each is not None}
         if not self._set.started:
             self._start(None, None)
-        if sum(len(key[0]) for key in keys) == len(self._set.rows):
-            self._core.opponents.reseed(derive_seed(*(key[1] for key in keys)))
-        for key in keys:
-            self._set.rekey(*key)
+        if len(seeds) == len(self._set.rows):
+            self._core.opponents.reseed(derive_seed(*(seeds.values() if listed else [seed])))
+        for row, each in seeds.items():
+            self._set.key(each, np.array([0 if listed else row]), slice(row, row + 1))
         for rig in dict.fromkeys(rigs):
             self._core.restart(picked[[each == rig for each in rigs]], rig)
 

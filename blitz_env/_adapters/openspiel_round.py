@@ -12,7 +12,7 @@ from blitz_common import IllegalActionError
 from .._engine.cards import HAND, NO_CARD
 from .._engine.kernels import ROUND_ENDED
 from .._engine.state import DRAW, FIRST_DISCARD, Phase
-from .._game.game_set import GameSet
+from .._game.one_game import OneGame
 from .._game.rig import Rig
 from .._spec.cards import MOVE_NAMES, card_name
 from .._spec.options import Options
@@ -37,8 +37,7 @@ class Engine:
 
     def __init__(self, rules: Rules) -> None:
         self.rules, self.pack = rules, pack_cards(rules.pack)
-        self._set = GameSet(1, rules, Options.of("round"), seed=0)
-        self._record = self._set.games.view(np.uint8).data
+        self._set = OneGame(rules, Options.of("round"), seed=0)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Engine, (self.rules,)
@@ -53,36 +52,36 @@ class Engine:
 
     def play(self, record: bytes, action: int) -> Standing:
         with self._set.lock:
-            self._record[:] = record
+            self._set.take_up(record)
             return self._standing(self._set.play_one(action))
 
     def draw(self, record: bytes, card: int) -> Standing:
         with self._set.lock:
             others = [other for other in self.stock(record) if other != card]
-            self._record[:] = record
+            self._set.take_up(record)
             self._set.restack([card, *others])
             return self._standing(self._set.play_one(DRAW))
 
     def _standing(self, seat: int) -> Standing:
         if seat == ROUND_ENDED:
-            return bytes(self._record), TERMINAL, ()
+            return self._set.games.tobytes(), TERMINAL, ()
         legal = self._set.observe_one(seat)[1].nonzero()[0].tolist()
-        return bytes(self._record), seat, tuple(legal)
+        return self._set.games.tobytes(), seat, tuple(legal)
 
     def stock(self, record: bytes) -> list[int]:
         with self._set.lock:
-            self._record[:] = record
+            self._set.take_up(record)
             game = self._set.games[0]
             return game["stock"][: game["stock_size"]].tolist()
 
     def rewards(self, record: bytes) -> list[float]:
         with self._set.lock:
-            self._record[:] = record
+            self._set.take_up(record)
             return self._set.pay_one()[1]
 
     def observe(self, record: bytes, seat: int, view: View) -> np.ndarray:
         with self._set.lock:
-            self._record[:] = record
+            self._set.take_up(record)
             return self._set.observe(self._set.rows, np.array([seat]), view)[0][0]
 
 

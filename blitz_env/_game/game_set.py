@@ -5,7 +5,7 @@ import copy
 import threading
 import warnings
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -23,28 +23,26 @@ from blitz_common import (
 
 from .._engine import kernels
 from .._engine.full_view import observe_state
-from .._engine.kernels import REFUSED
 from .._engine.state import GAME, NOBODY
-from .._records.transcript import Transcript
 from .._spec.observations import as_rows
 from .._spec.options import Options, blank_games
 from .._spec.rules import Rules
 from .._spec.views import STATE, View
 from .devices import Cpu, Device
 from .memories import Memories
-from .recorder import Notes, Recorder, transcribe
+from .recorder import Recorder, Sitter
 from .rig import Rig
-from .values import Snapshot, Step, named_fields, put_games, take_games
+from .values import SHUFFLED, Snapshot, Step, named_fields, put_games, take_games
 
 # Called with the rows whose round has just been scored, before the next one is dealt.
 Watcher: TypeAlias = Callable[[np.ndarray], None]
 
 _BOOKKEEPING_BYTES = 256  # a game's masks, rewards and indexes, generously
-_SHUFFLED = np.empty(0, np.int8)
+_NO_ROWS = np.empty(0, np.int64)
 
 
 class GameSet:
-    """`games` holds the engine's records, for others to read. `rows` picks games by number.
+    """Others only read its attributes. `games` has the engine's records, and `rows` their numbers.
 
     Stepping and observing take and give arrays of the `device`. Starting and copying work with any
     device too. The rest, such as agents, records and single rounds, needs the CPU.
@@ -65,15 +63,16 @@ class GameSet:
             raise InputError("Matches are recorded on the CPU only. It plays the same games.")
         self.lock = threading.RLock()  # kernels release the GIL, so callers take turns by this
         self.rules, self.options = rules, options or Options.of()
-        self.view, self.width = self.options.view, self.options.view.width(rules.players)
-        self.check_fits(count)
-        self.games, self.rows = blank_games(count, rules, self.options), np.arange(count)
-        self.key(checked_seed(seed))
-        self.games, self.rows = self.device.put(self.games), self.device.put(self.rows)
-        self.started = self._warned = False
-        self._legal: np.ndarray | None = None  # as the last `step` left it, which saves a pass
-        self._recorder = None if record is None else Recorder(record, GameSet(1, rules, options))
-        self.memories = Memories(count)  # of the agents that `ask` is given
+        self.view = self.options.view
+        check_room(count, rules, self.view, self.view.dtype)
+        self.games = self.device.put(blank_games(count, rules, self.options))
+        self.rows = self.device.put(np.arange(count))
+        self.memories = Memories(count)  # of the agents that play
+        self.seeded = self.started = self._warned = False
+        self._legal: np.ndarray | None = None  # as `advance` last left it, which saves a pass
+        if seed is not None:
+            self.key(seed)
+        self._recorder = None if record is None else Recorder(record, rules, self.options.episode)
         self.seat([None] * rules.players)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -83,17 +82,12 @@ class GameSet:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, lock=threading.RLock())
 
-    def check_fits(self, count: int, dtype: Any = None) -> None:
-        row = self.width * np.dtype(dtype or self.view.dtype).itemsize
-        # Callers hold one step's observations while the next are written.
-        check_fits(f"{count:,} games", count * (GAME.itemsize + 2 * row + _BOOKKEEPING_BYTES))
-
-    def seat(self, agents: Sequence[str | None], staying: Container[int] = ()) -> None:
-        """Name the agent in each seat, None for the caller's. Only those `staying` remember."""
-        self.agents = list(agents)
+    def seat(self, agents: Sequence[Any], staying: Container[int] = ()) -> None:
+        """Say which agent has each seat, None for the caller. Only those `staying` remember."""
+        self._sitters = [Sitter.of(agent) for agent in agents]
         self.memories.keep_only(staying)
         if self._recorder:
-            self._recorder.name(self.agents)
+            self._recorder.seat(self._sitters)
 
     def halt(self) -> None:
         """The games cannot go on, and need a new start."""
@@ -114,73 +108,85 @@ class GameSet:
 
     # Dealing
 
-    def key(self, seed: int, streams: np.ndarray | None = None) -> None:
-        """Start the deals over. Games given the same stream number get the same ones."""
-        streams = self.rows if streams is None else streams
-        kernels.key_games(self.games, derive_key(seed, "deals"), streams)
+    def key(self, seed: int, streams: np.ndarray | None = None, part: slice = slice(None)) -> None:
+        """Have the next `start` deal this seed's first match. Equal stream numbers deal alike."""
+        key = derive_key(checked_seed(seed), "deals")
+        with self._on_the_cpu():
+            games = self.games[part]
+            kernels.key_games(games, key, self.rows[part] if streams is None else streams)
+            games["match"] = -1
+        self.seeded = True
 
     def start(
-        self, seed: int | None = None, rig: Rig | None = None, watch: Watcher | None = None
+        self,
+        seed: int | None = None,
+        rig: Rig | None = None,
+        watch: Watcher | None = None,
+        rows: np.ndarray | None = None,
     ) -> None:
-        """Start a match in every game: a seed's first, or without one the next."""
+        """Start a match in these games, or in all: a seed's first, or without one the next."""
+        self._settle_seed(seed)
         with self._on_the_cpu():
-            self.deal_on(self.deal_first(seed, rig), watch)
+            rows = self.rows if rows is None else rows
+            self._prepare(rows, rig)
+            self._deal_on(self._deal(rows), watch)
 
-    def rekey(self, rows: np.ndarray, seed: int, streams: np.ndarray) -> None:
-        """Have these games' next `restart` be this seed's first match."""
-        games = take_games(self.games, rows)
-        kernels.key_games(games, derive_key(checked_seed(seed), "deals"), streams)
-        games["match"] = -1
-        put_games(self.games, rows, games)
-
-    def restart(
-        self, rows: np.ndarray, watch: Watcher | None = None, rig: Rig | None = None
-    ) -> None:
-        """Start the next match in these games."""
-        self.deal_on(self._deal_match(rows, 1, rig), watch)
-
-    def deal_first(self, seed: int | None = None, rig: Rig | None = None) -> np.ndarray:
-        """`start`, up to the first deal. Returns the rows whose round ended as it was dealt."""
-        if seed is not None:
+    def _settle_seed(self, seed: int | None) -> None:
+        """A missing seed is drawn this late so that copies of an unused set differ."""
+        if seed is not None or not self.seeded:
             self.key(checked_seed(seed))
-        matches_on, self.started = int(self.started and seed is None), True
-        return self._deal_match(self.rows, matches_on, rig)
 
-    def _deal_match(self, rows: np.ndarray, matches_on: int, rig: Rig | None) -> np.ndarray:
-        kernels.prepare_matches(self.games, rows, matches_on)
+    def _prepare(self, rows: np.ndarray, rig: Rig | None) -> None:
+        """Shuffle for the next match."""
+        kernels.prepare_matches(self.games, rows, 1)
         self.memories.forget(rows)
+        self.started = True
         if rig:
             rig.apply(rigged := take_games(self.games, rows))
             put_games(self.games, rows, rigged)
         if self._recorder:
-            self._recorder.begin(self.games, rows, rig)
-        return self.deal(rows)
+            self._recorder.begin(rows, take_games(self.games, rows))
 
-    def deal(self, rows: np.ndarray, deck: np.ndarray = _SHUFFLED) -> np.ndarray:
+    def _undealt(self, rows: np.ndarray) -> np.ndarray:
+        """Copies of these games, which were not rigged, as they were before their first deal."""
+        games = take_games(self.games, rows)
+        kernels.prepare_matches(games, np.arange(len(rows)), 0)
+        return games
+
+    def _deal(self, rows: np.ndarray) -> np.ndarray:
         """Deal one round, unless the episode is over. Returns the rows that it ended in."""
         self._legal, scored = None, rows.copy()
-        return scored[: kernels.deal_rows(self.games, rows, deck, scored)]
+        return scored[: kernels.deal_rows(self.games, rows, SHUFFLED, scored)]
 
-    def deal_on(self, rows: np.ndarray, watch: Watcher | None = None) -> None:
+    def _deal_on(self, scored: np.ndarray, watch: Watcher | None) -> None:
         """Follow scored rounds with deals, until somebody has a decision or the episode is over."""
-        while len(rows):
+        while len(scored):
             if watch:
-                watch(rows)
-            rows = self.deal(rows)
+                watch(scored)
+            scored = self._deal(scored)
 
-    def restack(self, cards: Sequence[int]) -> None:
-        """Put the only game's stock in this order, from the top."""
-        self.games["stock"][0, : len(cards)] = cards[::-1]
+    @contextlib.contextmanager
+    def laying_out(self) -> Iterator[np.ndarray]:
+        """Lends the records, to be filled with positions that were not reached by play."""
+        with self._on_the_cpu():
+            yield self.games
+            self._take_over(self.rows)
+
+    def _take_over(self, rows: np.ndarray) -> None:
+        """These rows now hold other games than they began with."""
+        self.seeded, self.started, self._legal = True, True, None
+        if self._recorder:
+            self._recorder.abandon(rows)
 
     def sample(self, observation: np.ndarray, view: View, seed: int) -> None:
         """Make every game one in which seat 0 has this observation."""
         assert view.read
         template = blank_games(1, self.rules, self.options)
         view.read(as_rows(observation[None], view), template)
-        put_games(self.games, slice(None), template)
-        if not kernels.place_hidden(self.games, derive_key(seed, "samples")):
-            raise InputError("The hidden cards cannot be placed without giving an opponent 31")
-        self.started = True
+        with self.laying_out() as games:
+            put_games(games, slice(None), template)
+            if not kernels.place_hidden(games, derive_key(seed, "samples")):
+                raise InputError("The hidden cards cannot be placed without giving an opponent 31")
 
     # Playing
 
@@ -190,31 +196,16 @@ class GameSet:
         count = kernels.play_rows(self.games, rows, actions, scored)
         if self._recorder:
             self._recorder.note(rows, actions)
-        self.deal_on(scored[:count], watch)
+        self._deal_on(scored[:count], watch)
 
-    def play_one(self, action: int) -> int:
-        """Try a card action in the only game. Returns the next seat, REFUSED or ROUND_ENDED."""
-        self._legal = None
-        seat = kernels.play_one(self.games, action)
-        if self._recorder and seat != REFUSED:
-            self._recorder.note(self.rows, np.array([action]))
-        return seat
+    def advance(
+        self, rows: Any, actions: Any, step: Step | None = None, ends_with: int = NOBODY
+    ) -> Step:
+        """Play vetted actions, pay, restart the games that finish, and observe: all in one pass.
 
-    def step(self, actions: Any, out: Step | None = None) -> Step:
-        """Play in every game, pay, restart those that finish, and observe: all in one pass."""
-        self.require_started()
-        vetted, illegal = self.vet(self.rows, actions)
-        step = out or self._blank_step()
-        step.illegal_action = illegal
-        self.advance(self.rows, vetted, step)
-        return step
-
-    def advance(self, rows: Any, actions: Any, step: Step, ends_with: int = NOBODY) -> None:
-        """`step`, for vetted actions in some of the games. It rewrites their rows of `step`.
-
-        A match also finishes when the seat `ends_with` goes out.
+        It rewrites these rows of `step`. A match also finishes when the seat `ends_with` goes out.
         """
-        legal = self.device.empty(len(self.rows), np.int64)
+        step, legal = step or self._blank_step(), self.device.empty(len(self.rows), np.int64)
         waiting = legal, step.observation, step.action_mask, step.seat
         results = step.rewards, step.terminated, step.round_over, step.done
         task = self.games, rows, actions, ends_with
@@ -227,12 +218,9 @@ class GameSet:
             if self._recorder:
                 self._recorder.note(rows, actions)
                 self._recorder.finish(finished)
-                self._recorder.begin(self.games, finished)
-
-    def pay_one(self) -> tuple[int, list[float], list[bool]]:
-        """The only game's seat to act; and by seat, its reward and whether its episode ended."""
-        rewards, ended = np.empty(self.rules.players), np.empty(self.rules.players, np.bool_)
-        return kernels.collect_one(self.games, rewards, ended), rewards.tolist(), ended.tolist()
+                self._recorder.begin(finished, self._undealt(finished))
+                self._recorder.write()
+        return step
 
     def pay(self, rows: Any = slice(None)) -> tuple[np.ndarray, np.ndarray]:
         """What each seat has earned since the last payment, and whether a round ended meanwhile."""
@@ -241,16 +229,11 @@ class GameSet:
         rewards[rows], self.games["round_over"][rows] = 0, False
         return owed
 
-    def finish(self, rows: np.ndarray) -> None:
-        """These matches go no further, and are recorded as far as they got."""
+    def finish(self, rows: np.ndarray = _NO_ROWS) -> None:
+        """Record these matches as far as they got, and any that could not be written before."""
         if self._recorder:
             self._recorder.finish(rows)
-
-    def transcript(self, actions: Sequence[int]) -> Transcript:
-        """The only game's match, which was not rigged and has had these card actions."""
-        key, match = self.games["key"].item(), self.games["match"].item()
-        notes = Notes(key, match, None, bytearray(actions), self.agents)
-        return transcribe(GameSet(1, self.rules, self.options), notes)
+            self._recorder.write()
 
     # Observing
 
@@ -269,13 +252,6 @@ class GameSet:
         )
         return observations, masks
 
-    def observe_one(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
-        """A seat's observation of the only game, and its mask as `int8`."""
-        view = self.view
-        observation, mask = np.empty(self.width, view.dtype), np.empty(view.actions.count, np.int8)
-        view.writer.observe_one(self.games, seat, observation, mask)
-        return observation, mask
-
     def current(self) -> Step:
         """The decisions now waiting, with no rewards or endings."""
         self.require_started()
@@ -291,7 +267,7 @@ class GameSet:
         count, by_seat = len(self.rows), (len(self.rows), self.rules.players)
         empty = self.device.empty
         return Step(
-            empty((count, self.width), self.view.dtype),
+            empty((count, self.view.width(self.rules.players)), self.view.dtype),
             empty((count, self.view.actions.count), np.bool_),
             empty(count, np.int64),
             empty(by_seat, np.float32),
@@ -323,8 +299,14 @@ class GameSet:
             refused = illegal if strict or self.options.illegal == "raise" else outside
             if refused.any():
                 first = int(device.fetch(refused).argmax())
-                self.refuse(int(rows[first]), int(given[first]), view)
-            self.warn_of_replacement()
+                raise refusal(self, int(rows[first]), int(given[first]), view)
+            if not self._warned:
+                warnings.warn(
+                    "An illegal action was replaced by a draw or by the lowest legal discard. "
+                    "Use the action mask to avoid that, or illegal='raise' to catch it.",
+                    stacklevel=5,
+                )
+            self._warned = True
         return vetted, illegal
 
     def card_actions(self, rows: Any, actions: Any, view: View) -> Any:
@@ -333,25 +315,6 @@ class GameSet:
         if view.actions.to_cards:
             self.device.run(view.actions.to_cards, len(rows), self.games, rows, cards)
         return cards
-
-    def refuse(self, row: int, action: Any, view: View) -> NoReturn:
-        seat = int(self.device.fetch(self.games)["turn"][row])
-        rows, seats = (self.device.put(np.array([each], np.int64)) for each in (row, seat))
-        legal = np.flatnonzero(self.device.fetch(self.observe(rows, seats, view)[1])).tolist()
-        where = f" in game {row}" if len(self.rows) > 1 else ""
-        raise IllegalActionError(
-            f"Action {action!r} is not legal for seat {seat}{where}. "
-            f"Legal actions: {', '.join(f'{each} ({view.actions.name(each)})' for each in legal)}"
-        )
-
-    def warn_of_replacement(self) -> None:
-        if not self._warned:
-            warnings.warn(
-                "An illegal action was replaced by a draw or by the lowest legal discard. "
-                "Use the action mask to avoid that, or illegal='raise' to catch it.",
-                stacklevel=5,
-            )
-        self._warned = True
 
     # Copying
 
@@ -367,7 +330,7 @@ class GameSet:
             picked = every[:0]
         if picked.ndim != 1 or not len(picked):
             raise InputError(f"games must be one or more numbers below {len(self.rows)}")
-        self.check_fits(len(picked))
+        check_room(len(picked), self.rules, self.view, self.view.dtype)
         return picked
 
     def snapshot(self, rows: Any = None, **extras: Any) -> Snapshot:
@@ -388,11 +351,9 @@ class GameSet:
                 raise InputError(f"A snapshot of {len(snapshot)} games cannot fill {len(picked)}")
             put_games(self.games, picked, snapshot._games)
         self.memories.put(picked, snapshot._memories)
-        self.started, self._legal = True, None
-        if self._recorder:
-            self._recorder.abandon(picked)
+        self._take_over(picked)
 
-    def clone(self, rows: Any = None) -> "GameSet":
+    def clone(self, rows: Any = None) -> Self:
         twin, frozen = copy.copy(self), self.snapshot(rows)
         twin.games, twin.rows = map(self.device.put, (frozen._games, np.arange(len(frozen))))
         twin.memories = frozen._memories
@@ -409,3 +370,22 @@ class GameSet:
             column[...] = arrays.get(name, column)
         self.restore(Snapshot(self.rules, self.options, games, Memories(len(games)), {}))
         self.memories.load(arrays, self.rules.players)
+
+
+def check_room(count: int, rules: Rules, view: View, dtype: Any) -> None:
+    row = view.width(rules.players) * np.dtype(dtype).itemsize
+    # Callers hold one step's observations while the next are written.
+    check_fits(f"{count:,} games", count * (GAME.itemsize + 2 * row + _BOOKKEEPING_BYTES))
+
+
+def refusal(games: GameSet, row: int, action: Any, view: View) -> IllegalActionError:
+    """The error for an action that the seat to act may not take."""
+    device = games.device
+    seat = int(device.fetch(games.games)["turn"][row])
+    rows, seats = (device.put(np.array([each], np.int64)) for each in (row, seat))
+    legal = np.flatnonzero(device.fetch(games.observe(rows, seats, view)[1])).tolist()
+    where = f" in game {row}" if len(games.rows) > 1 else ""
+    return IllegalActionError(
+        f"Action {action!r} is not legal for seat {seat}{where}. "
+        f"Legal actions: {', '.join(f'{each} ({view.actions.name(each)})' for each in legal)}"
+    )

@@ -8,7 +8,7 @@ from blitz_common import IllegalActionError, InputError
 
 from .._engine.state import DRAW, Game
 from .._spec.observations import whole_action, whole_actions
-from .game_set import GameSet
+from .game_set import GameSet, refusal
 from .opponents import Opponents
 from .rig import Rig
 from .values import take_games
@@ -53,7 +53,7 @@ class OneSeatGames:
         """Start the next match in these games."""
         with self.set.lock:
             self.showdowns = {row: kept for row, kept in self.showdowns.items() if row not in rows}
-            self.set.restart(rows, self._watch, _with_the_learner_in(rig))
+            self.set.start(None, _with_the_learner_in(rig), self._watch, rows)
             self.opponents.play_on(self.set, rows, self._watch)
 
     def step(self, actions: Any, ignored: np.ndarray | None = None) -> SeatStep:
@@ -72,8 +72,6 @@ class OneSeatGames:
         live = games.rows[~over]
         illegal = self._vet_forced_moves(chosen, over, ignored)
         vetted, illegal[live] = games.vet(live, chosen[live])
-        if illegal.any():
-            games.warn_of_replacement()
         self.showdowns.clear()
         games.play(live, vetted, self._watch)
         self.opponents.play_on(games, live, self._watch)
@@ -87,7 +85,7 @@ class OneSeatGames:
         if (number := whole_action(action)) is None:
             if self._finished[0]:
                 raise _only_the_forced_move(action, 0)
-            self.set.refuse(0, action, self.set.view)
+            raise refusal(self.set, 0, action, self.set.view)
         return self.step([number])
 
     def observe(self, rows: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ from .._spec.cards import action_name
 from .._spec.options import Options
 from .._spec.rules import lives_from_tokens
 from .._spec.views import CARDS
-from .game_set import GameSet
+from .one_game import OneGame
 from .rig import Rig
 
 
@@ -32,14 +32,14 @@ class Playback:
         self, transcript: Transcript, reward: str | None = None, view: str = "cards"
     ) -> None:
         self._transcript = transcript
-        self.set = GameSet(1, transcript.rules, Options.of(transcript.episode, reward, view))
+        self.set = OneGame(transcript.rules, Options.of(transcript.episode, reward, view))
         self.game = self.set.games[0]
         self.round_ended = False
 
     def __iter__(self) -> Iterator[int | None]:
         for number, deal in enumerate(self._transcript.deals, 1):
             with reworded(f"round {number}: "):
-                self.round_ended = bool(len(self._deal(deal, first=number == 1)))
+                self.round_ended = self._deal(deal, first=number == 1)
                 yield from self._play_round(deal)
 
     def in_view(self, action: int) -> int:
@@ -51,14 +51,14 @@ class Playback:
         actions.to_cards(actions.count, self.set.games, np.zeros_like(card_actions), card_actions)
         return int((card_actions == action).argmax())
 
-    def _deal(self, deal: Deal, first: bool) -> np.ndarray:
+    def _deal(self, deal: Deal, first: bool) -> bool:
         if first:
-            return self.set.deal_first(rig=rig_of(self._transcript))
+            return self.set.begin(rig=rig_of(self._transcript))
         if not self.round_ended:
             raise InputError("it is dealt before the previous round has ended")
         if self.game["phase"] == Phase.OVER:
             raise InputError("it is dealt after the episode has ended")
-        return self.set.deal(self.set.rows, np.array(deal.deck, np.int8))
+        return self.set.deal(np.array(deal.deck, np.int8))
 
     def _play_round(self, deal: Deal) -> Iterator[int | None]:
         reshuffles = 0

@@ -1,7 +1,6 @@
 """Rigged deals: the `options` of `reset`."""
 
-import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +13,7 @@ from .._spec.cards import parse_cards
 from .._spec.rules import Rules, check_in_pack, lives_from_tokens
 
 _KEYS = ("deck", "dealer", "tokens")
+_PROBE = "options"  # PettingZoo's API tests pass this key, and every environment must take it
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,11 @@ class Rig:
         if not options:
             return None
         for key in options:
-            if key not in _KEYS:
-                warnings.warn(f"{unknown('reset option', key, _KEYS)} It is ignored.", stacklevel=3)
+            if key not in (*_KEYS, _PROBE):
+                raise InputError(unknown("reset option", key, _KEYS))
         deck, dealer, tokens = (options.get(key) for key in _KEYS)
         rig = cls(
-            () if deck is None else tuple(parse_cards(deck)),
+            () if deck is None else _one_deck(deck),
             None if dealer is None else whole("dealer", dealer, 0, rules.players - 1),
             None if tokens is None else lives_from_tokens(tokens, rules.players),
         )
@@ -54,3 +54,15 @@ class Rig:
             beneath = stock[~np.isin(stock, self.deck)].reshape(len(games), -1)
             stock[:, : beneath.shape[1]] = beneath
             stock[:, beneath.shape[1] :] = self.deck[::-1]
+
+
+def _one_deck(deck: Any) -> tuple[int, ...]:
+    parts = (
+        list(deck) if isinstance(deck, Iterable) and not isinstance(deck, str | bytes) else [deck]
+    )
+    if len(parts) > 1 and any(len(parse_cards(part)) > 1 for part in parts):
+        raise InputError(
+            "deck must be one deck, which every game gets: a string of cards, or a list of single "
+            f"cards. This lists {len(parts)} groups of cards."
+        )
+    return tuple(parse_cards(parts))

@@ -11,6 +11,7 @@ from .._spec.options import Options
 from .._spec.rules import Rules
 from .memories import Memories
 
+SHUFFLED = np.empty(0, np.int8)  # a deck in which no card is chosen
 _RAW_GAME = np.dtype((np.void, GAME.itemsize))
 
 

@@ -1,14 +1,16 @@
 """The options that every environment takes, and the engine's record of them and the rules."""
 
+import dataclasses
 import functools
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from blitz_common import InputError, one_of
 
 from .._engine.cards import HALVES
-from .._engine.state import GAME
+from .._engine.state import GAME, RULES
 from .cards import as_set
 from .rules import Rules, pack_cards
 from .views import View, find_view
@@ -38,27 +40,22 @@ class Options:
         return cls(episode, reward, find_view(view), illegal)
 
 
-@functools.lru_cache
-def _pack_set(rules: Rules) -> int:
-    """Cached, since agents make scratch games for every move."""
-    return as_set(pack_cards(rules.pack))
+@functools.lru_cache  # since agents make scratch games for every move
+def _rules_record(rules: Rules, episode: str, reward: str) -> tuple[Any, ...]:
+    """A field of the engine's takes the rule of the same name, unless it is worked out here."""
+    values = dataclasses.asdict(rules) | {
+        "pack": as_set(pack_cards(rules.pack)),
+        "three_of_a_kind_score": HALVES * (rules.three_of_a_kind or 0),
+        "reshuffles": rules.empty_stock == "reshuffle",
+        "single_round": episode == "round",
+        "round_rewards": reward == "round",
+    }
+    return tuple(values[name] for name in RULES.names or ())
 
 
 def blank_games(count: int, rules: Rules, options: Options | None = None) -> np.ndarray:
     """Engine records with their rules set and nothing dealt."""
     options = options or Options.of()
     games = np.zeros(count, GAME)
-    games["rules"] = (
-        _pack_set(rules),
-        rules.players,
-        rules.tokens,
-        HALVES * (rules.three_of_a_kind or 0),
-        rules.knocker_penalty,
-        rules.knocker_safe_in_tie,
-        rules.first_lap_knock,
-        rules.empty_stock == "reshuffle",
-        rules.max_laps,
-        options.episode == "round",
-        options.reward == "round",
-    )
+    games["rules"] = _rules_record(rules, options.episode, options.reward)
     return games

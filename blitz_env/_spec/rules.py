@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,40 +24,33 @@ _SMALL_GAMES = {  # each one's pack and laps
 }
 
 
+def _rule(default: Any, choices: Sequence[Any]) -> Any:
+    return dataclasses.field(default=default, metadata={"choices": choices})
+
+
 @dataclass(frozen=True)
 class Rules:
     """The table and its house rules. The defaults are the standard game for two."""
 
-    players: int = 2
-    tokens: int = 3
-    three_of_a_kind: float | None = None
-    knocker_penalty: int = 2
-    knocker_safe_in_tie: bool = True
-    first_lap_knock: bool = True
-    empty_stock: str = "reshuffle"
-    max_laps: int = 30
+    players: int = _rule(2, range(2, MAX_PLAYERS + 1))
+    tokens: int = _rule(3, range(MAX_TOKENS + 1))
+    three_of_a_kind: float | None = _rule(None, THREE_OF_A_KIND_VALUES)
+    knocker_penalty: int = _rule(2, range(1, 3))
+    knocker_safe_in_tie: bool = _rule(True, (True, False))
+    first_lap_knock: bool = _rule(True, (True, False))
+    empty_stock: str = _rule("reshuffle", ("reshuffle", "showdown"))
+    max_laps: int = _rule(30, range(1, MAX_LAPS + 1))
     pack: Cards | None = None  # the cards in play, kept as their names in order; None for all 52
 
     def __post_init__(self) -> None:
-        ranges = {
-            "players": (2, MAX_PLAYERS),
-            "tokens": (0, MAX_TOKENS),
-            "knocker_penalty": (1, 2),
-            "max_laps": (1, MAX_LAPS),
-        }
-        choices: dict[str, tuple[Any, ...]] = {
-            "three_of_a_kind": THREE_OF_A_KIND_VALUES,
-            "knocker_safe_in_tie": (True, False),
-            "first_lap_knock": (True, False),
-            "empty_stock": ("reshuffle", "showdown"),
-        }
-        for name in RULE_NAMES:
-            value = getattr(self, name)
+        for rule in dataclasses.fields(self):
+            value, choices = getattr(self, rule.name), rule.metadata.get("choices")
             value = value.item() if isinstance(value, np.generic) else value
-            if name in ranges:
-                object.__setattr__(self, name, whole(name, value, *ranges[name]))
-            elif name in choices:
-                object.__setattr__(self, name, one_of(name, value, choices[name]))
+            if isinstance(choices, range):
+                value = whole(rule.name, value, choices[0], choices[-1])
+            elif choices:
+                value = one_of(rule.name, value, choices)
+            object.__setattr__(self, rule.name, value)
         object.__setattr__(self, "pack", checked_pack(self.pack, self.players))
 
     @classmethod

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from rich.text import Text
 
 from blitz_common import (
     CallOrderError,
@@ -19,12 +20,15 @@ from blitz_common import (
 from blitz_env import Match, Rules
 from blitz_env.internal import (
     GameSet,
+    OneGame,
     Opponents,
     Playback,
     ask,
     is_scored,
     resolve_rules,
+    scene_of,
     seat_names,
+    table_text,
     to_line,
 )
 from blitz_env.internal.engine import Game, Phase
@@ -70,10 +74,10 @@ class Session:
         seated = None if self._player is None else str(self._player.name)
         if names is None:
             names = [seated or "You", *_opponent_names(agents, self._opponents, rules.players - 1)]
-        games = GameSet(1, rules, seed=seed, record=record)
+        games = OneGame(rules, seed=seed, record=record)
         games.seat([seated, *self._opponents.names[1:]])
         self._begin(games, names, seed, YOU if player is None else None, None)
-        games.deal_first()
+        games.begin()
         self._arrive()
 
     @classmethod
@@ -93,7 +97,7 @@ class Session:
         return session
 
     def _begin(
-        self, games: GameSet, names: Sequence[str], seed: int, you: int | None, source: Match | None
+        self, games: OneGame, names: Sequence[str], seed: int, you: int | None, source: Match | None
     ) -> None:
         self.rules, self._names = games.rules, list(names)
         if len(self._names) != self.rules.players:
@@ -142,7 +146,10 @@ class Session:
         return action
 
     def close(self) -> None:
-        """Play no further. With `record`, the match is saved as far as it got."""
+        """Play no further. With `record`, the match is saved as far as it got.
+
+        If that fails, the error is raised and the match is kept: call this again.
+        """
         self._closed = True
         self._set.finish(self._set.rows)
 
@@ -152,7 +159,7 @@ class Session:
 
     def _take_step(self, action: int | None) -> None:
         if action is None:
-            self._set.deal(self._set.rows)
+            self._set.deal()
         else:
             self._set.play_one(action)
         self._actions.append(action)
@@ -160,7 +167,7 @@ class Session:
 
     def _arrive(self) -> None:
         position = self._set.clone()
-        position.memories.keep_only(())  # they are the players', and an onlooker has its own
+        position.seat([None] * self.rules.players)  # an onlooker must not get their memories
         self._positions.append(position)
         game = position.games[0]
         you_are_out = self._you is not None and not game["seats"][self._you]["lives"]
@@ -174,6 +181,11 @@ class Session:
         self._check_seat(seat)
         step = self._checked_step(step)
         return view_of(self._positions, self._actions, step, self._names, seat, self._you)
+
+    def table(self) -> Text:
+        """The latest table as seat 0 sees it, for a terminal."""
+        scene = scene_of(self._game(self.step), [], self.rules, YOU, self._names)
+        return table_text(scene.playing or scene.showdowns[-1])
 
     def round_starts(self) -> list[int]:
         """The step at which each round was dealt."""

@@ -24,7 +24,6 @@ COPIES = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:Unknown reset option")
 @pytest.mark.parametrize("view", ["cards", "compact"])
 @pytest.mark.parametrize("players", [2, 3, 9, 16])
 def test_pettingzoos_own_tests(players, view):
@@ -222,16 +221,13 @@ def test_a_rig_lasts_one_reset():
     assert blitz_env.describe(env.observe("player_0")).tokens == (3, 3, 3)
 
 
-def test_an_unknown_reset_option_warns():
-    with pytest.warns(UserWarning, match="Did you mean 'dealer'"):
-        blitz_env.env().reset(options={"deeler": 0})
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({"options": {"deck": "AS 2C AS"}}, "AS is named twice"),
         ({"options": {"deck": "AS ZZ"}}, "'ZZ' is not a card"),
+        ({"options": {"deck": ["AS 2C KS", "AH 5C KH"]}}, "must be one deck"),
+        ({"options": {"deeler": 0}}, "Did you mean 'dealer'"),
         ({"options": {"dealer": 3}}, "dealer must be"),
         ({"options": {"tokens": [1, 2]}}, "must list 3 seats"),
         ({"options": {"tokens": {0: 1, 1: 1, 2: 1}}}, "must list 3 seats"),

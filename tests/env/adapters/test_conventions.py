@@ -1,7 +1,5 @@
 """What Gymnasium's, PettingZoo's and Stable-Baselines3's own environments do, these do."""
 
-import warnings
-
 import gymnasium
 import numpy as np
 import pytest
@@ -72,13 +70,11 @@ def test_np_random_decides_the_deals(make):
     assert deals[0] == deals[1] != deals[2]
 
 
-def test_one_seed_for_a_whole_sync_vector_is_warned_of():
+def test_a_sync_vector_takes_its_seed_at_reset_only():
     env = gymnasium.make_vec("Blitz-v1", 3, vectorization_mode="sync", seed=0)
-    with pytest.warns(UserWarning, match="plays the same games"):
+    with pytest.raises(ValueError, match="Pass the seed to reset"):
         env.reset()
-    env = gymnasium.make_vec("Blitz-v1", 3, vectorization_mode="sync", seed=0)
-    with warnings.catch_warnings(action="error"):
-        assert len(np.unique(env.reset(seed=0)[0], axis=0)) == 3
+    assert len(np.unique(env.reset(seed=0)[0], axis=0)) == 3
 
 
 def test_a_spec_survives_json():
@@ -114,7 +110,7 @@ def test_stable_baselines3_gets_episode_statistics_and_options_by_game():
 
 
 @pytest.mark.parametrize("players", [2, 3, 9])
-@pytest.mark.filterwarnings("error", "ignore:Unknown reset option")
+@pytest.mark.filterwarnings("error")
 def test_the_parallel_api(players):
     env = blitz_env.parallel_env(players=players, tokens=1)
     parallel_api_test(env)

@@ -18,6 +18,7 @@ _METHODS = ("action_masks", "state", "render", "set_opponents")
 _SHARED = (
     "opponents",
     "rules",
+    "view",
     "render_mode",
     "observation_space",
     "action_space",
@@ -124,7 +125,7 @@ class BlitzVecEnv(OneSeatAdapter, VecEnv):
         return super().render(mode)
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._set.finish()
 
     def has_attr(self, attr_name: str) -> bool:
         return attr_name in (*_METHODS, *_SHARED, *self._users_attributes)
