@@ -15,7 +15,7 @@ import blitz_agents
 import blitz_env
 from blitz_agents.internal import MatchOdds
 
-MATCHES, POSITIONS, FEWEST_VISITS, HINT_BUDGET = 3000, 60, 1000, 4_000_000
+MATCHES, POSITIONS, FEWEST_VISITS, HINT_BUDGET = 3000, 60, 1000, 40_000
 
 
 def agreement(record: Path, rules: blitz_env.Rules) -> str:

@@ -7,6 +7,7 @@ from ._exact.exploitability import Exploitability, exploitability
 from ._exact.solve import solve
 from ._players.agent import Agent
 from ._players.load import load
+from ._players.own_game import rules_for
 from ._players.policy import Policy
 from ._players.sb3 import from_sb3
 from ._players.search import Advice, Search
@@ -33,6 +34,7 @@ __all__ = [
     "from_torch",
     "load",
     "play",
+    "rules_for",
     "solve",
     "tournament",
 ]

@@ -1,6 +1,6 @@
 """What agents remember: a state for each seat of each game, until its match ends."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,13 +23,19 @@ class Memories:
             self._seats[seat] = np.zeros(self._count, entry)
         return self._seats[seat]
 
-    def recall(self, rows: np.ndarray, seats: np.ndarray, initial: np.ndarray) -> np.ndarray:
-        """A state for one seat in each of `rows`: its own, or `initial` if it has none yet."""
-        states = np.repeat(initial[None], len(rows), axis=0)
+    def recall(
+        self, rows: np.ndarray, seats: np.ndarray, new_states: Callable[[int], np.ndarray]
+    ) -> np.ndarray:
+        """A state for one seat in each of `rows`: its own, or a new one if it has none yet."""
+        places, states = [], []
         for seat, column in self._seats.items():
-            if (held := (seats == seat) & column["held"][rows]).any():
-                states[held] = column["state"][rows[held]]
-        return states
+            if len(held := np.flatnonzero((seats == seat) & column["held"][rows])):
+                places.append(held)
+                states.append(column["state"][rows[held]])
+        if len(new := np.delete(np.arange(len(rows)), np.concatenate([rows[:0], *places]))):
+            places.append(new)
+            states.append(new_states(len(new)))
+        return np.concatenate(states)[np.concatenate(places).argsort()]
 
     def keep(self, rows: np.ndarray, seats: np.ndarray, states: np.ndarray) -> None:
         for seat in np.unique(seats).tolist():

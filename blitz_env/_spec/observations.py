@@ -2,7 +2,6 @@
 
 import functools
 import operator
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,14 +10,17 @@ from numpy.typing import ArrayLike
 from blitz_common import IllegalActionError, InputError
 
 from .._engine.cards import HAND
+from .._engine.kernels import replace_illegal
 from .._engine.screening import ALL_FINE, first_impossible, first_misfit
-from .._engine.state import ACTIONS, NO_ACTION
+from .._engine.state import ACTIONS, DRAW, FIRST_DISCARD, MAX_PLAYERS, NO_ACTION
 from .._engine.suit_order import COMPACT_ACTIONS, list_card_actions
 from .options import Options, blank_games
-from .rules import Rules, resolve_rules
+from .rules import Rules, pack_cards, resolve_rules
 from .views import CARDS, COMPACT, View, view_of_width
 
 _STANDARD, _ONE_ROUND = Rules(), Options.of("round")
+# Places of features in the compact view. Each discard's block starts with the card's points.
+_TO_ACT, _TO_DISCARD, _PLAYERS_IN, _DISCARD_WIDTH = 12, 13, 21, 14
 
 
 def players_of(width: int, view: View = CARDS) -> int:
@@ -56,11 +58,15 @@ def _highs(players: int) -> np.ndarray:
     return CARDS.space(players).high
 
 
-def _as_bools(masks: ArrayLike, count: int) -> np.ndarray:
-    legal = for_kernels(masks, np.bool_)
-    if legal.shape != (count, ACTIONS):
-        raise InputError(f"Expected masks of shape {(count, ACTIONS)}, not {legal.shape}")
+def _as_bools(masks: ArrayLike, count: int, view: View = CARDS) -> np.ndarray:
+    legal, shape = for_kernels(masks, np.bool_), (count, view.actions.count)
+    if legal.shape != shape:
+        raise InputError(f"Expected masks of shape {shape}, not {legal.shape}")
     return legal
+
+
+def _misfit(row: int) -> InputError:
+    return InputError(f"Mask {row} does not fit its observation. Is one of them another seat's?")
 
 
 def as_rows(observations: ArrayLike, view: View = CARDS) -> np.ndarray:
@@ -76,7 +82,7 @@ def as_masks(masks: ArrayLike, observations: ArrayLike) -> np.ndarray:
     rows, players = _as_bytes(observations, CARDS)
     legal = _as_bools(masks, len(rows))
     if (row := first_misfit(rows, legal, players)) != ALL_FINE:
-        raise InputError(f"Mask {row} does not fit its observation. Is one of them another seat's?")
+        raise _misfit(row)
     return legal
 
 
@@ -109,19 +115,46 @@ def scratch_games(rows: np.ndarray, count: int = 1, rules: Rules | None = None) 
     return games
 
 
-class Converted(NamedTuple):
+class Decisions(NamedTuple):
     observations: np.ndarray
     masks: np.ndarray
-    card_actions: np.ndarray  # (N, actions): the card action behind each of the view's own
-    card_masks: np.ndarray
+    answers: np.ndarray  # (N, actions): each action as the user's view has it, or its replacement
 
 
-def convert(
-    observations: ArrayLike, masks: ArrayLike, view: View, rules: Rules | None = None
-) -> Converted:
-    """Observations in `view`: from `cards` ones if it is worked out from those, else as given."""
+def decisions_in(view: View, observations: ArrayLike, masks: ArrayLike, rules: Rules) -> Decisions:
+    """A user's arrays in an agent's view, checked. The compact view is also made from `cards`."""
+    if view.from_cards and np.shape(observations)[1:] == (view.width(rules.players),):
+        return _compact_decisions(view, observations, masks)
     rows = as_rows(observations, CARDS if view.from_cards else view)
-    return _convert(rows, as_masks(masks, rows), view, rules)
+    legal = as_masks(masks, rows)
+    seen, allowed, card_actions = rows, legal, np.arange(ACTIONS)
+    if view.from_cards:
+        seen, allowed, card_actions = _from_cards(view, rows, legal, rules)
+    replacements = np.full(len(rows), NO_ACTION)
+    replace_illegal(legal, replacements)
+    return Decisions(seen, allowed, np.where(allowed, card_actions, replacements.clip(0)[:, None]))
+
+
+def _compact_decisions(view: View, observations: ArrayLike, masks: ArrayLike) -> Decisions:
+    rows = for_kernels(observations, view.dtype)
+    legal = _as_bools(masks, len(rows), view)
+    if not view.holds(rows, 2):
+        raise InputError("These are no observations of the compact view. Have they been scaled?")
+    choosing, discarding = legal[:, :FIRST_DISCARD].any(1), legal[:, FIRST_DISCARD:].any(1)
+    to_act, to_discard = rows[:, _TO_ACT] == 1, rows[:, _TO_DISCARD] == 1
+    # A seat whose episode is over sees only zeros, and may have the forced move.
+    may_choose = to_act & ~to_discard | ~rows.any(1)
+    if (misfits := choosing & ~may_choose | discarding & ~(to_act & to_discard)).any():
+        raise _misfit(int(misfits.argmax()))
+    points = rows[:, view.layout(2)["discards"]][:, ::_DISCARD_WIDTH]
+    lowest = FIRST_DISCARD + np.where(legal[:, FIRST_DISCARD:], points, np.inf).argmin(1)
+    replacements = np.where(discarding, lowest, DRAW)[:, None]
+    return Decisions(rows, legal, np.where(legal, np.arange(COMPACT_ACTIONS), replacements))
+
+
+def players_in_compact(observations: np.ndarray) -> np.ndarray:
+    """How many players are still in, by compact observations."""
+    return np.rint(observations[:, _PLAYERS_IN] * MAX_PLAYERS / 2)
 
 
 @functools.cache
@@ -135,27 +168,29 @@ def _card_counter(width: int) -> np.ndarray:
     return weights
 
 
-def _warn_of_another_pack(row: np.ndarray, expected: int) -> None:
+def _check_pack(row: np.ndarray, rules: Rules) -> None:
     """An observation does not list the pack, but while a round is on it shows the pack's size."""
-    if (size := row @ _card_counter(len(row))) > 0 and size != expected:
-        warnings.warn(
-            f"An observation is from a game of {size} cards, not {expected}. Pass that game's "
-            "rules, which name its pack, to to_compact or to blitz_agents.load.",
-            stacklevel=4,
+    pack, size = pack_cards(rules.pack), row @ _card_counter(len(row))
+    hand = np.flatnonzero(row[CARDS.layout(players_of(len(row)))["hand"]])
+    if size > 0 and (size != len(pack) or not set(hand.tolist()) <= set(pack)):
+        raise InputError(
+            f"An observation is from a game of {size} cards, not from these {len(pack)}. Pass that "
+            "game's rules, which name its pack, to to_compact or to blitz_agents.load."
         )
 
 
-def _convert(rows: np.ndarray, legal: np.ndarray, view: View, rules: Rules | None) -> Converted:
-    if not view.from_cards:
-        return Converted(rows, legal, np.broadcast_to(np.arange(ACTIONS), legal.shape), legal)
-    features = np.empty((len(rows), view.width(players_of(rows.shape[1]))), view.dtype)
-    card_actions = np.empty((len(rows), view.actions.count), np.int64)
-    scratch = scratch_games(rows, 1, rules)
-    view.from_cards(rows, scratch, features, card_actions)
+def _from_cards(
+    view: View, rows: np.ndarray, legal: np.ndarray, rules: Rules
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Observations and masks in this view, and the card action behind each of its own."""
+    assert view.from_cards
     if len(rows):  # the games of a batch share their pack
-        _warn_of_another_pack(rows[0], scratch["rules"]["pack"].item().bit_count())
+        _check_pack(rows[0], rules)
+    features = np.empty((len(rows), view.width(rules.players)), view.dtype)
+    card_actions = np.empty((len(rows), view.actions.count), np.int64)
+    view.from_cards(rows, scratch_games(rows, 1, rules), features, card_actions)
     allowed = np.take_along_axis(legal, card_actions, 1) & (card_actions != NO_ACTION)
-    return Converted(features, allowed, card_actions, legal)
+    return features, allowed, card_actions
 
 
 def _batched(observations: ArrayLike, *others: ArrayLike) -> tuple[Any, ...]:
@@ -170,12 +205,12 @@ def to_compact(
 ) -> tuple[np.ndarray, np.ndarray]:
     """`cards` observations and masks, (N, D) and (N, 55) or just one, as `compact` ones.
 
-    `rules` are needed for a game with a `pack`.
+    `rules` are needed for a game with a `pack` or with `three_of_a_kind`.
     """
     rows, legal, unbatch = _batched(observations, masks)
     rows, rules = _as_bytes(rows, CARDS)[0], resolve_rules(rules)
-    compact = _convert(rows, _as_bools(legal, len(rows)), COMPACT, rules)
-    return compact.observations[unbatch], compact.masks[unbatch]
+    features, allowed, _ = _from_cards(COMPACT, rows, _as_bools(legal, len(rows)), rules)
+    return features[unbatch], allowed[unbatch]
 
 
 def _match_actions(observations: np.ndarray, actions: np.ndarray, to_cards: bool) -> np.ndarray:

@@ -5,7 +5,8 @@ from .._adapters.one_seat import OneSeatAdapter
 from .._game.devices import Cpu, Device, find_device, parse_device, present_device
 from .._game.game_set import GameSet
 from .._game.one_game import OneGame
-from .._game.opponents import Opponents, ask
+from .._game.one_seat import OneSeatGames
+from .._game.opponents import Opponents, Seating, ask, seat_groups
 from .._game.playback import Playback
 from .._game.rig import Rig
 from .._records.transcript import to_line
@@ -13,7 +14,13 @@ from .._render import RENDER_METADATA
 from .._render.commentary import Commentary, seen_move
 from .._render.scene import Player, RoundScene, is_scored, scene_of, seat_names, sorted_hand
 from .._render.text import card_text, show, table_text
-from .._spec.observations import Converted, as_masks, as_rows, convert, players_of, scratch_games
+from .._spec.observations import (
+    decisions_in,
+    players_in_compact,
+    players_of,
+    scratch_games,
+    whole_actions,
+)
 from .._spec.options import Options, blank_games
 from .._spec.rounds import read_round
 from .._spec.rules import RULE_NAMES, pack_cards, resolve_rules

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from blitz_agents import rules_for
+from blitz_common import unknown
 from blitz_env import Rules, UserError
 
 MISTAKE, INTERRUPTED = 2, 130  # exit codes
@@ -15,7 +17,9 @@ AGENT_HELP = (
     "a run folder, sb3:model.zip or my_module:factory."
 )
 
-Players = Annotated[int, typer.Option(help="The table size, 2 to 16.")]
+Players = Annotated[
+    int | None, typer.Option(help="The table size, 2 to 16. By default the agent's own, or 2.")
+]
 Seed = Annotated[int, typer.Option(help="Decides the deals and the agents' random choices.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 HouseRules = Annotated[
@@ -29,9 +33,7 @@ Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Ray cluster at HOST:PORT.")
 ]
 Workers = Annotated[int | None, typer.Option(help="Jobs at once. By default, one a core.")]
-Threads = Annotated[
-    int | None, typer.Option(help="Threads for exact answers. By default, one a core.")
-]
+Threads = Annotated[int | None, typer.Option(help="Threads to work on. By default, one a core.")]
 
 # For training. Left out, each follows the config file or the stored run.
 RunPlayers = Annotated[int | None, typer.Option(help="The table size, 2 (default) to 16.")]
@@ -70,3 +72,17 @@ def parse_house_rules(game: str | None, pairs: list[str] | None) -> dict[str, An
 
 def make_rules(players: int, game: str | None, pairs: list[str] | None) -> Rules:
     return Rules.from_dict({"players": players, **parse_house_rules(game, pairs)})
+
+
+def named_rules(players: int | None, game: str | None, pairs: list[str] | None) -> dict[str, Any]:
+    """The keywords that change an agent's own game. A small game replaces all of that."""
+    named = given(players=players) | parse_house_rules(None, pairs)
+    for name in named.keys() - vars(Rules()):
+        raise UserError(unknown("rule", name, vars(Rules())))
+    return named if game is None else vars(Rules.named(game)) | named
+
+
+def rules_of(
+    agents: list[str], players: int | None, game: str | None, pairs: list[str] | None
+) -> Rules:
+    return rules_for(agents, **named_rules(players, game, pairs))

@@ -9,7 +9,9 @@ from blitz_common import InputError, InputTypeError, Z, checked_seed, derive_sma
 from blitz_env import Position, Rules, action_name
 from blitz_env.internal import CARDS, GameSet, find_view
 
+from .._players.champion import NEWEST_CHAMPION
 from .._players.load import load
+from .._players.own_game import rules_for
 from .._players.search import MAX_BUDGET, Advice
 from .opinion import opinion
 from .play_outs import play_out
@@ -29,19 +31,24 @@ def advise(
     agent: Any = BEST_PLAYER,
     *,
     rules: Rules | None = None,
-    budget: int = 20_000_000,
+    budget: int = 200_000,
     seed: int | None = 0,
 ) -> list[MoveAdvice]:
-    """Every legal move of seat 0, best first, with the probability that `agent` gives it."""
+    """Every legal move of seat 0, best first, with the probability that `agent` gives it.
+
+    Without `rules`, the house rules are the agent's own. `budget` counts simulated moves.
+    """
     if not isinstance(position, Position):
         raise InputTypeError("Expected a Position. blitz_env.describe makes one of an observation.")
+    pack: dict[str, Any] = {"pack": position.pack} if position.pack else {}
+    rules = rules or rules_for([agent], players=position.players, **pack)
     seen, seed = position.observe(rules), checked_seed(seed)
     if seen["action_mask"].sum() < 2:
         raise InputError("This seat has no choice to make")
-    games = GameSet(1, rules or Rules(players=position.players, pack=position.pack), seed=seed)
+    games = GameSet(1, rules, seed=seed)
     games.sample(seen["observation"], CARDS, seed)
     asked = load(agent, games.rules, derive_small_seed(seed, "asked"))
-    return rank_moves(games, opinion(asked, games.clone()), budget, seed)
+    return rank_moves(games, opinion(asked, games)[0], budget, seed)
 
 
 def rank_moves(
@@ -51,8 +58,8 @@ def rank_moves(
     budget, view = whole("budget", budget, 1, MAX_BUDGET), find_view("history")
     (observation,), (mask,) = position.observe(position.rows, position.turns(), view)
     actions = np.flatnonzero(mask)
-    best = load(BEST_PLAYER, position.rules, derive_small_seed(seed, "play-outs"))
-    own_choice = int(opinion(best, position.clone())[actions].argmax())
+    best = load(NEWEST_CHAMPION, position.rules, derive_small_seed(seed, "play-outs"))
+    own_choice = int(opinion(best, position)[0][actions].argmax())
     lost, chances = play_out(observation, view, actions, best, position.rules, budget, seed)
     return [
         MoveAdvice(

@@ -1,57 +1,56 @@
 """How likely an agent is to make each move."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from blitz_env.internal import GameSet, ask, find_view, is_scored
+from blitz_env.internal import GameSet, is_scored
 from blitz_env.internal.engine import ACTIONS
 
-from .._players.agent import Agent
-from .._players.search import Search
-
-ASKINGS = 50  # of an agent that does not state its probabilities
-SEARCHES = 5  # of `search`, whose every answer takes milliseconds
+from .._players.agent import Player
 
 
-def opinion(agent: Agent, position: GameSet) -> np.ndarray:
-    """The chance of each card action in a set of one game, where the agent's memory moves on."""
-    view, remembers = find_view(agent.observes), hasattr(agent, "initial_state")
-    if hasattr(agent, "probabilities") and view.actions.count == ACTIONS and not remembers:
-        return agent.probabilities(*position.observe(position.rows, position.turns(), view))[0]
-    askings = SEARCHES if isinstance(agent, Search) else ASKINGS
-    copies = position.clone([0] * askings)
-    actions = ask(agent, copies, copies.rows)
-    position.memories = copies.memories.take(position.rows)
-    return np.bincount(actions, minlength=ACTIONS) / askings
+def opinion(agent: Player, position: GameSet, state: Any = None) -> tuple[np.ndarray, Any]:
+    """The chance of each card action in a set of one game, and the agent's memory after it."""
+    if agent.remembers and state is None:
+        state = agent.new_states(1)
+    rows = position.rows.repeat(1 if agent.states_chances else agent.askings)
+    seen = position.observe(rows, position.turns(rows), agent.reads)
+    states = None if state is None else state[rows]
+    if agent.states_chances:
+        (weights,), states = agent.weigh(*seen, states)
+        actions = np.arange(len(weights))[weights > 0]
+        weights = weights[actions]
+    else:
+        actions, states = agent.choose(*seen, states)
+        weights = np.full(len(rows), 1.0)
+    cards = agent.as_cards(position, np.zeros_like(actions), actions)
+    return np.bincount(cards, weights, ACTIONS) / len(rows), None if state is None else states[:1]
 
 
 class Onlooker:
     """An agent that looks over the players' shoulders, at a match that may still be growing."""
 
-    def __init__(self, agent: Agent, positions: Sequence[GameSet]) -> None:
+    def __init__(self, agent: Player, positions: Sequence[GameSet]) -> None:
         self._agent, self._positions = agent, positions
         self._opinions: dict[int, np.ndarray] = {}  # kept, so that asking twice gives one answer
-        self._memories = positions[0].clone().memories
-        self._followed: dict[int | None, int] = {}  # by seat: the step that its memory has reached
+        self._followed: dict[int | None, tuple[int, Any]] = {}  # by seat: a step, and its memory
 
     def opinion(self, step: int) -> np.ndarray:
         if step not in self._opinions:
-            seat = self._to_act(step)
             # An agent with memory must first see this seat's earlier decisions, once and in order.
-            first = self._followed.get(seat, 0) if hasattr(self._agent, "initial_state") else step
-            for each in range(first, step + 1):
+            seat = self._to_act(step)
+            reached, state = self._followed.get(seat, (0, None))
+            for each in range(reached if self._agent.remembers else step, step + 1):
                 if self._to_act(each) == seat:
-                    self._consider(each)
-                    self._followed[seat] = each + 1
+                    self._opinions[each], state = opinion(self._agent, self._positions[each], state)
+                    self._followed[seat] = each + 1, state
         return self._opinions[step]
 
     def _to_act(self, step: int) -> int | None:
         game = self._positions[step].games[0]
         return None if is_scored(game) else int(game["turn"])
 
-    def _consider(self, step: int) -> None:
-        position = self._positions[step].clone()
-        position.memories = self._memories
-        self._opinions[step] = opinion(self._agent, position)
-        self._memories = position.memories
+
+ASKINGS, SEARCHES = 50, 5

@@ -6,17 +6,15 @@ import numpy as np
 
 from blitz_common import derive_seed
 from blitz_env import Rules
-from blitz_env.internal import GameSet, Options, View, ask
+from blitz_env.internal import GameSet, Options, View
 from blitz_env.internal.engine import Phase
 
 from .._kernels.guesses import guess_hands
 from .._kernels.search import CHAIN
-from .._players.agent import Agent
+from .._players.agent import Player
 from .._players.baselines import THRESHOLD_PLANS
 from .odds import MatchOdds
 
-# A budget counts the scripted moves that `search` simulates. A network's move takes far longer.
-MOVE_COST = 100
 _GUESSES_AT_ONCE = 200
 
 
@@ -31,7 +29,7 @@ def play_out(
     observation: np.ndarray,
     view: View,
     actions: np.ndarray,
-    player: Agent,
+    player: Player,
     rules: Rules,
     budget: int,
     seed: int,
@@ -41,19 +39,20 @@ def play_out(
     batches: list[Outcomes] = []
     while budget > 0:
         guesses.sample(observation, view, derive_seed(seed, "guesses", len(batches)))
-        guess_hands(guesses.games, np.zeros(1, CHAIN), THRESHOLD_PLANS)
+        with guesses.laying_out() as records:
+            guess_hands(records, np.zeros(1, CHAIN), THRESHOLD_PLANS)
         games = guesses.clone(guesses.rows.repeat(len(actions)))
-        budget -= MOVE_COST * _finish_round(games, np.tile(actions, _GUESSES_AT_ONCE), player)
+        budget -= _finish_round(games, np.tile(actions, _GUESSES_AT_ONCE), player)
         batches.append(_outcomes(games, len(actions)))
     return Outcomes(*map(np.concatenate, zip(*batches, strict=True)))
 
 
-def _finish_round(games: GameSet, first: np.ndarray, player: Agent) -> int:
+def _finish_round(games: GameSet, first: np.ndarray, player: Player) -> int:
     """Returns the number of moves made."""
     games.play(games.rows, first)
     moves = len(first)
     while len(rows := np.flatnonzero(games.games["phase"] != Phase.OVER)):
-        games.play(rows, ask(player, games, rows))
+        games.play(rows, player.moves(games, rows))
         moves += len(rows)
     return moves
 

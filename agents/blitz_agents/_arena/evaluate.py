@@ -2,22 +2,24 @@
 
 import dataclasses
 from dataclasses import dataclass, field
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
 
-from blitz_common import PathLike, checked_seed, derive_seed, derive_small_seed, whole
+from blitz_common import PathLike, checked_seed, derive_seed, whole
 from blitz_env import Rules
-from blitz_env.internal import GameSet, Opponents, Rig, ask, resolve_rules
+from blitz_env.internal import GameSet, Rig, Seating
 from blitz_env.internal.engine import HALVES
 
 from .._kernels.tally import TALLY, tally_rounds
-from .._players.agent import Agent
-from .._players.load import load
+from .._players.game import other_games
+from .._players.own_game import choose_game
+from .playing import lineup, play_in_parts
 from .statistics import win_interval
 
 MAX_MATCHES = 100_000_000
-_MATCHES_AT_ONCE = 5040
+_TALLIES = TALLY.names or ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Evaluation:
     knock_rate: float  # of the rounds it was dealt into
     mean_knock_value: float | None
     knock_failure_rate: float | None  # knocks that cost it a life
+    made_for: dict[str, Rules]  # by name, for each agent that was made for another game
     _set_wins: np.ndarray = field(repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
@@ -50,39 +53,42 @@ def evaluate(
     *,
     rules: Rules | None = None,
     matches: int = 10_000,
-    seed: int | None = 0,
+    seed: int | EllipsisType | None = ...,
     record: PathLike | None = None,
+    workers: int | None = None,
     **overrides: Any,
 ) -> Evaluation:
     """Play `agent` in one seat against copies of `opponent`, or a list of them, clockwise.
 
     Each sequence of deals is played once from every seat, so `matches` rounds up to a multiple of
     the table size. No environment or training run sees these deals, whatever its seed.
-    A match stops, in a `record` too, when the agent wins or goes out.
+    Without `rules`, the game is the agent's own. Without a `seed`, it is 0, or a fresh one with a
+    `record`, so that an agent which learns from records is not scored on their deals. `workers` is
+    the number of threads. A match stops, in a record too, when the agent wins or goes out.
     """
-    rules, seed = resolve_rules(rules, overrides, evaluate), checked_seed(seed)
+    rivals = list(opponent) if isinstance(opponent, list | tuple) else [opponent]
+    rules = choose_game([[agent], rivals], rules, overrides, evaluate)
+    seed = checked_seed((0 if record is None else None) if seed is ... else seed)
     sets = -(-whole("matches", matches, 1, MAX_MATCHES) // rules.players)
-    player = load(agent, rules)
-    listed = isinstance(opponent, list | tuple)
-    rivals = [load(each, rules) for each in (opponent if listed else [opponent])]
-    opponents = Opponents(rivals if listed else rivals[0], rules, seed, load)
-    player.reseed(derive_small_seed(seed, "agent"))
-    opponents.reseed(seed)
+    seated, deals = lineup(agent, opponent, rules), derive_seed(seed, "evaluation")
 
-    at_once = _MATCHES_AT_ONCE // rules.players
-    set_wins, totals = np.empty(sets, np.int8), dict.fromkeys(TALLY.names or (), 0.0)
-    for first in range(0, sets, at_once):
-        numbers = np.arange(first, min(first + at_once, sets))
+    def play(numbers: np.ndarray, seating: Seating) -> tuple[np.ndarray, list[float]]:
         games = GameSet(len(numbers) * rules.players, rules, record=record)
-        games.key(derive_seed(seed, "evaluation"), numbers.repeat(rules.players))
-        tallies = _play(games, player, opponents)
-        set_wins[numbers] = (tallies["place"] == 1).reshape(-1, rules.players).sum(1)
-        totals = {name: total + float(tallies[name].sum()) for name, total in totals.items()}
+        games.key(deals, numbers.repeat(rules.players))
+        tallies = _play(games, seating)
+        wins = (tallies["place"] == 1).reshape(-1, rules.players).sum(1, np.int8)
+        return wins, [tallies[name].sum() for name in _TALLIES]
 
+    threads = workers if record is None else 1  # which keeps a record in order
+    wins, sums = zip(*play_in_parts(play, sets, seated, seed, threads), strict=True)
+    set_wins, totals = (
+        np.concatenate(wins),
+        dict(zip(_TALLIES, np.sum(sums, 0).tolist(), strict=True)),
+    )
     played, knocks = sets * rules.players, totals["knocks"]
     return Evaluation(
-        agent=player.name,
-        opponent=", ".join(rival.name for rival in rivals),
+        agent=seated[0].name,
+        opponent=", ".join(rival.name for rival in seated[1 : 1 + len(rivals)]),
         rules=rules,
         seed=seed,
         matches=played,
@@ -93,13 +99,14 @@ def evaluate(
         knock_rate=knocks / totals["rounds"],
         mean_knock_value=totals["knock_scores"] / HALVES / knocks if knocks else None,
         knock_failure_rate=totals["failed_knocks"] / knocks if knocks else None,
+        made_for=other_games(seated, rules),
         _set_wins=set_wins,
     )
 
 
-def _play(games: GameSet, player: Agent, opponents: Opponents) -> np.ndarray:
+def _play(games: GameSet, seating: Seating) -> np.ndarray:
     tallies = np.zeros(len(games.rows), TALLY)
-    games.seat([str(player.name), *opponents.names[1:]])
+    games.seat(seating.seated)
 
     def tally(rows: np.ndarray) -> None:
         tally_rounds(games.games, rows, tallies)
@@ -107,11 +114,6 @@ def _play(games: GameSet, player: Agent, opponents: Opponents) -> np.ndarray:
     # The agent stays in seat 0 and the first dealer goes round, which is to change its seat.
     games.start(rig=Rig(dealer=games.rows % games.rules.players), watch=tally)
     while len(rows := np.flatnonzero(tallies["place"] == 0)):
-        actions, mine = np.empty_like(rows), games.turns(rows) == 0
-        if mine.any():
-            actions[mine] = ask(player, games, rows[mine])
-        if not mine.all():
-            actions[~mine] = opponents.moves(games, rows[~mine])
-        games.play(rows, actions, tally)
+        games.play(rows, seating.moves(games, rows), tally)
     games.finish(games.rows)
     return tallies

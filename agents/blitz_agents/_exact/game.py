@@ -3,16 +3,13 @@
 import itertools
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from math import comb
 from typing import TypeVar
 
-import loky
 import numpy as np
 
 from blitz_common import InputError, check_fits, whole
-from blitz_common.errors import TooLargeError
-from blitz_common.jobs import MAX_WORKERS, inside_job
+from blitz_common.threads import MAX_THREADS, share_tasks, usable_cores
 from blitz_env import Rules, hand_value
 from blitz_env.internal import Options, blank_games, pack_cards, resolve_rules
 from blitz_env.internal.engine import DECK, HALVES, HAND, SLOTS
@@ -44,7 +41,7 @@ def check_solvable(rules: Rules) -> None:
     if rules.players != SEATS:
         raise InputError(f"Exact answers need players={SEATS}, not players={rules.players}")
     if not is_solvable(rules):
-        raise TooLargeError(
+        raise InputError(
             f"A round with {len(pack_cards(rules.pack))} cards and max_laps={rules.max_laps} has "
             f"{in_words(_states_in_all(rules))} information states, and exact answers stop "
             f"at {MAX_STATES:,}. Use a smaller pack or fewer laps, as the games tiny, small and "
@@ -129,8 +126,8 @@ class SmallGame:
         size, table = self.size, blank_games(1, self.rules).nbytes
         each = size.states * bytes_a_state + size.decisions * table + size.held
         if workers is None:
-            workers = 1 if inside_job() else min(loky.cpu_count(), _WORKING_BYTES // each or 1)
-        threads = min(whole("workers", workers, 1, MAX_WORKERS), len(self.pack))
+            workers = min(usable_cores(), _WORKING_BYTES // each or 1)
+        threads = min(whole("workers", workers, 1, MAX_THREADS), len(self.pack))
         check_fits(f"{threads} subgames of {size.states:,} information states", threads * each)
         return threads
 
@@ -159,13 +156,4 @@ class SmallGame:
             report(1)
             return result
 
-        if threads == 1:
-            return list(map(run, self.pack))
-        with ThreadPoolExecutor(threads) as pool:
-            try:
-                futures = [pool.submit(run, card) for card in self.pack]
-                for future in as_completed(futures):
-                    future.result()  # so that the first failure stops the others
-                return [future.result() for future in futures]
-            finally:
-                cancelled.set()
+        return share_tasks(run, self.pack, threads, cancelled)

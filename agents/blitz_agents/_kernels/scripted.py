@@ -1,10 +1,8 @@
 """The scripted players: random, and those that follow a plan of thresholds."""
 
-from typing import Any
-
 from blitz_env.internal.engine import (
     BLITZ_SCORE, CARD_POINTS, DRAW, FIRST_DISCARD, HALVES, HAND, KNOCK, NO_CARD, TAKE, Array, Game,
-    Games, below, branch, count, gather_actions, inlined, jit, kernel, legal_actions, lowest, only,
+    Games, count, gather_actions, inlined, jit, kernel, legal_actions, lowest, only,
     players_in, read_cards_view, score, value_with, without_lowest,
 )  # fmt: skip
 
@@ -72,20 +70,10 @@ def follow_plans(views: Array, masks: Array, scratch: Games, plans: Array, out: 
 
 
 @kernel
-def pick_at_random(masks: Array, key: Any, picks_before: int, out: Array) -> None:
+def pick_at_random(masks: Array, fractions: Array, out: Array) -> None:
     for row in range(len(masks)):
         legal = gather_actions(masks[row], 0)
-        skips = below(branch(key, picks_before + row), count(legal))
+        skips = int(fractions[row] * count(legal))
         for skip in range(HAND):  # a fixed length, for the most moves there can be, is fastest
             legal &= legal - (skip < skips)
         out[row] = lowest(legal) if legal else 0
-
-
-@kernel
-def share_evenly(masks: Array, chances: Array) -> None:
-    """`chances` come as zeros."""
-    for row in range(len(masks)):
-        legal = left = gather_actions(masks[row], 0)
-        while left:
-            chances[row, lowest(left)] = 1 / count(legal)
-            left = without_lowest(left)

@@ -254,15 +254,8 @@ def list_states(tree: Tree, first_discard: int, keys: Array, counts: Array, held
 
 
 @kernel
-def lay_tables(tables: Games, decisions: Array, cards: Array, out: Games, actions: Array) -> None:
-    """Make each game an information state, and list the action in each of its slots (N, 4).
-
-    Only the seat to act has cards. A slot with no move gets an action that is not legal.
-    """
+def lay_tables(tables: Games, decisions: Array, cards: Array, out: Games) -> None:
+    """Make each game an information state. Only the seat to act has cards."""
     for row in range(len(decisions)):
         out[row] = tables[decisions[row]]
-        game, hand = out[row], cards[row]
-        game.seats[game.turn].hand, discarding = hand, game.phase == Phase.DISCARD
-        for slot in range(SLOTS):
-            actions[row, slot] = FIRST_DISCARD + lowest(hand) if discarding else slot
-            hand = without_lowest(hand)
+        out[row].seats[out[row].turn].hand = cards[row]

@@ -1,15 +1,14 @@
 """The scripted baselines."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+from typing import Any
 
-from blitz_common import derive_key
-from blitz_env import Rules
-from blitz_env.internal import as_masks, as_rows, scratch_games
+import numpy as np
+
+from blitz_env.internal import scratch_games
 from blitz_env.internal.engine import MAX_PLAYERS
 
 from .._kernels import scripted
-from .agent import Agent, RuleFollower
+from .agent import Player
 from .thresholds import THRESHOLDS
 
 _GREEDY_BAR = 25
@@ -24,38 +23,32 @@ GREEDY_PLANS = np.stack([GREEDY_PLAN] * (MAX_PLAYERS + 1))
 THRESHOLD_PLANS = np.stack([make_plan(*THRESHOLDS[max(n, 2)]) for n in range(MAX_PLAYERS + 1)])
 
 
-class Random(Agent):
+class Random(Player):
+    deterministic = False
+
     def __init__(self, seed: int) -> None:
         self.name = "random-v0"
         self.reseed(seed)
 
-    def reseed(self, seed: int) -> None:
-        self._key, self._picks = derive_key(seed, "random"), 0
+    def weigh(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
+        return masks / np.maximum(masks.sum(1, keepdims=True), 1), None
 
-    def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
-        legal = as_masks(masks, observations)
-        actions = np.empty(len(legal), np.int64)
-        scripted.pick_at_random(legal, self._key, self._picks, actions)
-        self._picks += len(legal)
-        return actions
-
-    def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
-        """The chance (N, 55) of each action."""
-        legal = as_masks(masks, observations)
-        chances = np.zeros(legal.shape)
-        scripted.share_evenly(legal, chances)
-        return chances
+    def choose(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
+        if self.deterministic:
+            return super().choose(observations, masks, state)
+        actions = np.empty(len(masks), np.int64)
+        scripted.pick_at_random(masks, self._rng.random(len(masks)), actions)
+        return actions, None
 
 
-class Scripted(RuleFollower):
+class Scripted(Player):
     """Follows the plan for the number of players still in."""
 
-    def __init__(self, name: str, plans: np.ndarray, rules: Rules) -> None:
-        self.name, self._plans, self.rules = name, plans, rules
+    def __init__(self, name: str, plans: np.ndarray) -> None:
+        self.name, self._plans = name, plans
 
-    def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
-        rows = as_rows(observations)
-        actions = np.empty(len(rows), np.int64)
-        scratch = scratch_games(rows, 1, self.rules)
-        scripted.follow_plans(rows, as_masks(masks, rows), scratch, self._plans, actions)
-        return actions
+    def choose(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
+        actions = np.empty(len(masks), np.int64)
+        scratch = scratch_games(observations, 1, self.in_force)
+        scripted.follow_plans(observations, masks, scratch, self._plans, actions)
+        return actions, None

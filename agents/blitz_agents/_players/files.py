@@ -1,15 +1,18 @@
-"""Agents in files: a policy file or an ONNX file, or the run folder that holds one."""
+"""Agents in files: a policy, ONNX or solution file, or the run folder that holds one."""
 
 from pathlib import Path
 
-from blitz_common import InputError
+from blitz_common import InputError, check_size
+from blitz_common.origins import file_digest
+from blitz_common.tensors import MAX_FILE_BYTES
 
-from .network import ONNX_SUFFIX, Network, is_onnx
-from .onnx_policy import read_onnx
-from .policy import Policy, read_policy
+from .agent import Player
+from .network import MAX_NETWORK_BYTES, ONNX_SUFFIX, is_onnx
+from .onnx_model import read_onnx
+from .policy import Mlp, read_policy
+from .strategy import is_solution, read_solution
 
-POLICY_FILES = (f"policy{Policy.suffix}", f"policy{ONNX_SUFFIX}")  # in a run folder
-_MAX_BYTES = 2**30
+POLICY_FILES = (f"policy{Mlp.suffix}", f"policy{ONNX_SUFFIX}")  # in a run folder
 
 
 def file_at(path: Path) -> Path:
@@ -21,11 +24,15 @@ def file_at(path: Path) -> Path:
     )
 
 
-def read_network(path: Path, seed: int = 0) -> Network:
+def read_agent(path: Path, seed: int = 0) -> Player:
     if not (file := file_at(path)).is_file():
         raise InputError(f"There is no policy file at {file}")
-    if file.stat().st_size > _MAX_BYTES:
-        raise InputError(f"{file} is larger than the {_MAX_BYTES // 2**30} GiB a policy may be")
-    network = read_onnx(file, seed) if is_onnx(file) else read_policy(file, seed)
-    network.name = str(path)
-    return network
+    check_size(file, MAX_FILE_BYTES)
+    agent: Player
+    if is_solution(file):
+        agent = read_solution(file, seed)
+    else:
+        check_size(file, MAX_NETWORK_BYTES)
+        agent = read_onnx(file, seed) if is_onnx(file) else read_policy(file, seed)
+    agent.name, agent.digests = str(path), {file.name: file_digest(file)}
+    return agent

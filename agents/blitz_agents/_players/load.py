@@ -1,10 +1,9 @@
 """From whatever names an agent to the agent."""
 
 import copy
-import importlib
 import os
+import pkgutil
 import re
-import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,26 +13,27 @@ from blitz_common import InputError, InputTypeError, checked_seed, unknown, user
 from blitz_env import Rules
 from blitz_env.internal import resolve_rules
 
-from .agent import Agent, FactoryAgent, UserAgent, check_protocol
+from .adapted import Adapted, Made, is_agent
+from .agent import Player
 from .baselines import GREEDY_PLANS, THRESHOLD_PLANS, Random, Scripted
 from .champion import CHAMPIONS, NEWEST_CHAMPION, Champion
-from .files import file_at, read_network
-from .network import Network
+from .files import file_at, read_agent
+from .honesty import sample_positions
 from .sb3 import load_zip
 from .search import Search
-from .strategy import is_solution, read_solution
 
 SB3_PREFIX = "sb3:"
 _IMPORT_PATH = re.compile(r"([^\W\d][\w.]*):([^\W\d]\w*)")
+_ASKINGS = 8  # in each position, to check an agent's play against its probabilities
 
-_BUILT_IN: dict[str, Callable[[Rules, int], Agent]] = {
-    "random": lambda rules, seed: Random(seed),
-    "greedy": lambda rules, seed: Scripted("greedy-v0", GREEDY_PLANS, rules),
-    "threshold": lambda rules, seed: Scripted("threshold-v0", THRESHOLD_PLANS, rules),
-    "search": lambda rules, seed: Search(rules, seed=seed),
-    "champion": partial(Champion, NEWEST_CHAMPION),
+_BUILT_IN: dict[str, Callable[[int], Player]] = {
+    "random-v0": Random,
+    "greedy-v0": lambda seed: Scripted("greedy-v0", GREEDY_PLANS),
+    "threshold-v0": lambda seed: Scripted("threshold-v0", THRESHOLD_PLANS),
+    "search-v0": lambda seed: Search(seed=seed),
     **{name: partial(Champion, name) for name in CHAMPIONS},
 }
+_FULL_NAMES = {name.removesuffix("-v0"): name for name in _BUILT_IN} | {"champion": NEWEST_CHAMPION}
 
 
 def load(
@@ -42,100 +42,99 @@ def load(
     seed: int | None = 0,
     *,
     deterministic: bool | None = None,
-) -> Agent:
-    """An agent for these rules.
+) -> Player:
+    """An agent for these rules, or without any for its own game.
 
     `agent` is an object with `act`, a built-in name, a policy or ONNX file or its run folder,
     `sb3:model.zip` or `my_module:factory`. Only the last two run code from outside.
-    `deterministic` decides whether a trained policy plays its likeliest move or samples.
+    `deterministic` decides whether it plays its likeliest move or samples.
     """
     rules = None if rules is None else resolve_rules(rules)
-    made = _make(agent, rules or Rules(), checked_seed(seed))
+    player = _make(agent, rules or Rules(), checked_seed(seed))
     if rules:
-        made = made._for_rules(rules)
-    if rules and isinstance(made, Network):
-        made._check_table(rules.players)
-    if deterministic is not None and hasattr(made, "deterministic"):
-        made = copy.copy(made)
-        made.deterministic = bool(deterministic)
-    return made
-
-
-def _make(agent: Any, rules: Rules, seed: int) -> Agent:
-    if isinstance(agent, Agent):
-        check_protocol(agent.name, agent)
-        return agent
-    if hasattr(agent, "act") and not isinstance(agent, type):
-        return UserAgent(agent)
-    if isinstance(agent, os.PathLike):
-        return _read_file(user_path(agent), seed)
-    if not isinstance(agent, str):
-        ways = {"predict": "from_sb3", "forward": "from_torch"}
-        hint = "".join(f" Pass it to {way}." for name, way in ways.items() if hasattr(agent, name))
-        raise InputTypeError(
-            f"An agent is a name, a path or an object with `act`, not {agent!r}.{hint}"
+        player = player.for_rules(rules)
+    if deterministic is None:
+        return player
+    if not player.states_chances and player.deterministic != bool(deterministic):
+        raise InputError(
+            f"{player.name} has no probabilities, so it cannot be loaded with "
+            f"deterministic={deterministic}"
         )
-    if make := _built_in(agent):
-        _warn_of_hidden(agent, "the built-in agent", file_at(Path(agent)), f"write ./{agent}")
-        return make(rules, seed)
+    player = copy.copy(player)
+    player.deterministic = bool(deterministic)
+    if not player.remembers:
+        player.check(*sample_positions(player.reads, player.in_force), _ASKINGS)
+    return player
+
+
+def _make(agent: Any, rules: Rules, seed: int) -> Player:
+    if isinstance(agent, Player) and type(agent).act is Player.act:  # a subclass's own `act` counts
+        return agent
+    if is_agent(agent):
+        return Adapted(agent, seed)
+    if isinstance(agent, os.PathLike):
+        return read_agent(user_path(agent), seed)
+    if not isinstance(agent, str):
+        raise InputTypeError(
+            f"An agent is a name, a path or an object with `act`, not {agent!r}. "
+            "Pass a PyTorch module to from_torch, and a Stable-Baselines3 model to from_sb3."
+        )
+    if name := full_name(agent):
+        if name != agent and file_at(Path(agent)).is_file():
+            raise InputError(
+                f"{agent} is both a built-in agent and a file here. Write {name} or ./{agent}."
+            )
+        return _BUILT_IN[name](seed)
     if agent.lower().startswith(SB3_PREFIX):
-        made = load_zip(user_path(agent[len(SB3_PREFIX) :]), seed)
-        made.name = agent
-        return made
+        return load_zip(user_path(agent[len(SB3_PREFIX) :]), agent, seed)
+    if is_factory(agent):
+        return Made(agent, import_function(agent), rules, seed)
     path = user_path(agent)
-    if _IMPORT_PATH.fullmatch(agent) and not path.exists():
-        return FactoryAgent(agent, import_function(agent), rules, seed)
     if ".py:" in path.name and not path.exists():
         raise InputError(
             f"Name the module, not its file: {path.name.replace('.py:', ':')}, "
             "from its folder or with that on PYTHONPATH."
         )
     if agent and (path.exists() or path.suffix or len(path.parts) > 1):
-        return _read_file(path, seed)
+        return read_agent(path, seed)
     raise InputError(
-        f"{unknown('agent', agent, _BUILT_IN)} An agent can also be a policy or ONNX file, "
+        f"{unknown('agent', agent, _FULL_NAMES)} An agent can also be a policy or ONNX file, "
         "a run folder, sb3:model.zip or my_module:factory."
     )
 
 
-def _warn_of_hidden(name: str, meaning: str, hidden: Path, remedy: str) -> None:
-    if hidden.is_file():
-        warnings.warn(f"{name} means {meaning}, not ./{hidden}. For that, {remedy}.", stacklevel=1)
-
-
-def _read_file(path: Path, seed: int) -> Agent:
-    return read_solution(path, seed) if is_solution(path) else read_network(path, seed)
-
-
-def _built_in(agent: str) -> Callable[[Rules, int], Agent] | None:
+def full_name(agent: str) -> str | None:
+    """The built-in agent that a name means, with its version."""
     name = agent.strip().lower()
-    return _BUILT_IN.get(name) or _BUILT_IN.get(name.removesuffix("-v0"))
+    return name if name in _BUILT_IN else _FULL_NAMES.get(name)
+
+
+def is_factory(agent: str) -> bool:
+    named = _IMPORT_PATH.fullmatch(agent) and not agent.lower().startswith(SB3_PREFIX)
+    return bool(named) and not user_path(agent).exists()
 
 
 def policy_file_of(agent: str) -> Path | None:
     """The policy file that a name means, if it means one."""
     file = file_at(user_path(agent))
-    return file if not _built_in(agent) and file.is_file() else None
+    return file if not full_name(agent) and file.is_file() else None
 
 
 def import_function(spec: str) -> Callable[..., Any]:
     """The function that `my_module:name` names."""
-    match = _IMPORT_PATH.fullmatch(spec)
-    if not match:
+    if not (match := _IMPORT_PATH.fullmatch(spec)):
         raise InputError(f"Expected my_module:function, not {spec!r}")
     module, name = match.groups()
     try:
-        found = importlib.import_module(module)
-    except ImportError as error:
+        members = pkgutil.resolve_name(f"{module}:")
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise  # a failure inside the module keeps its traceback
         hint = " Leave out the '.py'." if module.endswith(".py") else ""
-        absent = isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(
-            f"{error.name}."
-        )
-        kind = InputError if absent else ValueError  # a failure inside it keeps its traceback
-        raise kind(f"Cannot import {spec}: {error}.{hint}") from error
-    where, local = getattr(found, "__file__", None) or "built in", Path(f"{module}.py")
-    if local.resolve() != Path(where).resolve():
-        _warn_of_hidden(module, f"the module that is {where}", local, "rename the file")
-    if not callable(function := getattr(found, name, None)):
+        raise InputError(f"Cannot import {spec}: {error}.{hint}") from error
+    where, local = vars(members).get("__file__") or "built in", Path(f"{module}.py")
+    if local.is_file() and local.resolve() != Path(where).resolve():
+        raise InputError(f"{module} means the module that is {where}, so rename ./{local}")
+    if not callable(function := getattr(members, name, None)):
         raise InputError(f"Cannot import {spec}: {module} has no function {name!r} ({where})")
     return function

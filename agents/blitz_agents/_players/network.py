@@ -1,37 +1,145 @@
-"""Agents that feed a view to a network, and how a network's scores become a move."""
+"""The one network agent: a function scores the actions of a view, and the scores become a move."""
 
-import copy
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from blitz_common import InputError, PathLike, derive_seed, one_of
+from blitz_common import InputError, NotFiniteError, PathLike, checked_seed, one_of
 from blitz_env import Rules
-from blitz_env.internal import Converted, View, convert, players_of
-from blitz_env.internal.engine import ACTIONS, replace_illegal
+from blitz_env.internal import View, players_of
 
-from .agent import Agent
+from .._kernels.choosing import SOFTMAX, soften
+from .agent import Agent, Player
+from .honesty import check_rows_apart, sample_positions
 
 ONNX_SUFFIX = ".onnx"
+MAX_NETWORK_BYTES = 2**30  # in a file
+_TINY = 1e-37
 
 
 def is_onnx(path: PathLike | None) -> bool:
     return path is not None and Path(path).suffix.lower() == ONNX_SUFFIX
 
 
-class Network(Agent):
-    """An agent that feeds one view to a network of `width` inputs."""
+class Scorer(ABC):
+    """Float32 observations of one view, `width` wide, to a score for each of its actions."""
 
-    suffix = ONNX_SUFFIX  # of the file that `save` writes
-    rules = Rules()  # those it was made for, where they are known
-    _given: Rules | None = None  # those it was loaded for, if their pack is another
+    view: View
+    width: int
+    memory: np.ndarray | None = None  # one seat's at the start of a match, if it has any
+    suffix = ONNX_SUFFIX  # of the file that `write` makes
+    rows_at_once = 4096
+    concurrent = True
 
-    def __init__(self, view: View, width: int) -> None:
-        self._view, self._width = view, width
-        self.observes = Agent.observes if view.from_cards else view.name
+    @abstractmethod
+    def __call__(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
+        """The scores, and the next state."""
+
+    @abstractmethod
+    def write(self, network: Any, path: PathLike) -> None: ...
+
+
+class Network(Player):
+    """It plays the action with the best score, or unless it is `deterministic` samples one.
+
+    Samples follow the softmax of the scores, or with an `epsilon` are at random that often. One
+    that is not `masked` chooses among all actions, and an illegal choice is replaced.
+    """
+
+    def __init__(
+        self,
+        scorer: Scorer,
+        name: str,
+        *,
+        rules: Rules | None = None,
+        deterministic: bool = True,
+        masked: bool = True,
+        epsilon: float | None = None,
+        seed: int | None = 0,
+    ) -> None:
+        if not (epsilon is None or (isinstance(epsilon, int | float) and 0 <= epsilon <= 1)):
+            raise InputError(f"epsilon must be None or a number from 0 to 1, not {epsilon!r}")
+        self.scorer, self.name, self.epsilon = scorer, name, epsilon
+        self.deterministic = one_of("deterministic", deterministic, (True, False))
+        self.masked = one_of("masked", masked, (True, False))
+        self.reads, self.suffix, self.concurrent = scorer.view, scorer.suffix, scorer.concurrent
+        self.observes = Agent.observes if self.reads.from_cards else self.reads.name
+        table = Rules(players=players_of(scorer.width, scorer.view))
+        self.rules = rules or (None if self.reads.from_cards else table)
+        self._follow(rules or table)
+        if scorer.memory is not None:
+            self.remembers, self.initial_state = True, scorer.memory.copy
+        self._scores_are_chances = False
+        self.reseed(checked_seed(seed))
+
+    def _follow(self, rules: Rules) -> None:
+        self._check_width(self.reads.width(rules.players))
+        self.in_force = rules
+
+    def _check_width(self, width: int) -> None:
+        if width != self.scorer.width:
+            own, asked = (players_of(each, self.reads) for each in (self.scorer.width, width))
+            raise InputError(
+                f"{self.name} reads the {self.reads.name} view of {own} players, so it cannot play "
+                f"at a table of {asked}"
+            )
+
+    def vetted(self) -> "Network":
+        """For a function that Blitz did not write: refuse it if it is broken."""
+        observations, masks = sample_positions(self.reads, self.in_force)
+        state = self.new_states(len(masks)) if self.remembers else None
+
+        def scores(rows: Any) -> np.ndarray:
+            return self.scores(observations[rows], masks[rows], _rows_of(state, rows))[0]
+
+        self.weigh(observations, masks, state)
+        check_rows_apart(self.name, scores, len(masks))
+        # A network that ends in a softmax must not get a second one. Scores of 0 and 1 are marks.
+        given = scores(np.arange(len(masks)))
+        adds_up = given.min() >= 0 and np.allclose(given.sum(1), 1, atol=1e-2)
+        self._scores_are_chances = bool(adds_up and (given % 1).any())
+        return self
+
+    def scores(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
+        self._check_width(observations.shape[1])
+        scores, step = np.empty(masks.shape, np.float32), self.scorer.rows_at_once
+        state = None if state is None else state.astype(np.float32)
+        for rows in (slice(start, start + step) for start in range(0, len(masks), step)):
+            inputs = observations[rows].astype(np.float32, copy=False), masks[rows]
+            part, after = self.scorer(*inputs, _rows_of(state, rows))
+            self._fill(scores[rows], part, "scores")
+            if state is not None:
+                self._fill(state[rows], after, "a next state")
+        return scores, state
+
+    def _fill(self, place: np.ndarray, output: Any, what: str) -> None:
+        if np.shape(output) != place.shape:
+            raise InputError(
+                f"{self.name} gives {what} of the shape {np.shape(output)}, not {place.shape}"
+            )
+        place[...] = output
+
+    def choose(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
+        if not self.deterministic:
+            return super().choose(observations, masks, state)
+        chances, state = self._chances(observations, masks, state, epsilon=0)
+        return chances.argmax(1), state
+
+    def weigh(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
+        return self._chances(observations, masks, state, self.epsilon)
+
+    def _chances(
+        self, observations: np.ndarray, masks: np.ndarray, state: Any, epsilon: float | None
+    ) -> tuple[Any, Any]:
+        scores, state = self.scores(observations, masks, state)
+        if self._scores_are_chances:
+            scores = np.log(np.maximum(scores, _TINY))
+        chances, allowed = np.zeros(masks.shape), masks if self.masked else np.ones_like(masks)
+        if not soften(scores, allowed, SOFTMAX if epsilon is None else float(epsilon), chances):
+            raise NotFiniteError(f"{self.name} gives scores that are not finite numbers")
+        return chances, state
 
     def save(self, path: PathLike) -> None:
         """Write the agent's file, replacing any file at `path`."""
@@ -42,87 +150,8 @@ class Network(Agent):
             )
         if self.suffix != ONNX_SUFFIX and is_onnx(path):
             raise InputError(f"This is no ONNX network. End its name in {self.suffix}, not {path}.")
-        self._write(path)
-
-    @abstractmethod
-    def _write(self, path: PathLike) -> None: ...
-
-    def reseed(self, seed: int) -> None:
-        self._rng = np.random.default_rng(derive_seed(seed, "policy"))
-
-    def _for_rules(self, rules: Rules) -> Self:
-        """The compact view is worked out with the pack."""
-        if rules.pack == (self._given or self.rules).pack:
-            return self
-        twin = copy.copy(self)
-        twin._given = rules
-        return twin
-
-    def _inputs(self, observations: ArrayLike, masks: ArrayLike) -> Converted:
-        seen = convert(observations, masks, self._view, self._given or self.rules)
-        if seen.observations.shape[1] != self._width:
-            self._check_table(players_of(seen.observations.shape[1]))
-        return seen
-
-    def _check_table(self, players: int) -> None:
-        if self._view.width(players) != self._width:
-            raise InputError(
-                f"{self.name} reads the {self._view.name} view of {players_of(self._width)} "
-                f"players, so it cannot play at a table of {players}"
-            )
+        self.scorer.write(self, path)
 
 
-class ScoringNetwork(Network):
-    """A network with one score for each action of its view.
-
-    It plays the best, or unless `deterministic` samples: from the softmax of the scores, or with an
-    `epsilon` at random that often. One that is not `masked` chooses among all actions, and an
-    illegal choice is replaced as the environments do.
-    """
-
-    def _choose_by(self, deterministic: bool, masked: bool, epsilon: float | None) -> None:
-        self.deterministic = one_of("deterministic", deterministic, (True, False))
-        self.masked = one_of("masked", masked, (True, False))
-        if not (epsilon is None or (isinstance(epsilon, int | float) and 0 <= epsilon <= 1)):
-            raise InputError(f"epsilon must be None or a number from 0 to 1, not {epsilon!r}")
-        self.epsilon = epsilon
-
-    @abstractmethod
-    def _scores(self, seen: Converted) -> np.ndarray: ...
-
-    def act(self, observations: ArrayLike, masks: ArrayLike) -> Any:
-        seen = self._inputs(observations, masks)
-        return self._choose(self._scores(seen), seen)
-
-    def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
-        """The chance (N, 55) of each `cards` action when sampling. Illegal ones have none."""
-        seen = self._inputs(observations, masks)
-        chances, rows = np.zeros((len(seen.masks), ACTIONS)), np.flatnonzero(seen.card_masks.any(1))
-        logits = self._logits(self._scores(seen), seen, sampling=True)[rows].astype(np.float64)
-        weights, legal = np.exp(logits - logits.max(1, keepdims=True)), seen.card_masks[rows]
-        weights /= weights.sum(1, keepdims=True)
-        for choice in range(weights.shape[1]):
-            actions = seen.card_actions[rows, choice]
-            replace_illegal(legal, actions)
-            chances[rows, actions] += weights[:, choice]
-        return chances
-
-    def _choose(self, scores: np.ndarray, seen: Converted) -> np.ndarray:
-        logits = self._logits(scores, seen, sampling=not self.deterministic)
-        if not self.deterministic:
-            logits = logits + self._rng.gumbel(size=logits.shape)
-        actions = seen.card_actions[np.arange(len(logits)), logits.argmax(1)]
-        if not self.masked:
-            replace_illegal(seen.card_masks, actions)
-        return actions
-
-    def _logits(self, scores: np.ndarray, seen: Converted, sampling: bool) -> np.ndarray:
-        allowed = seen.masks if self.masked else np.ones_like(seen.masks)
-        # Finite, so that no overflow can lift a masked action over a legal one.
-        logits = np.where(allowed, np.nan_to_num(scores), -np.inf)
-        if self.epsilon is None or not sampling:
-            return logits
-        chances = self.epsilon * allowed / np.maximum(allowed.sum(1, keepdims=True), 1)
-        chances[np.arange(len(logits)), logits.argmax(1)] += 1 - self.epsilon
-        with np.errstate(divide="ignore"):
-            return np.log(chances)
+def _rows_of(state: np.ndarray | None, rows: Any) -> np.ndarray | None:
+    return None if state is None else state[rows]

@@ -7,21 +7,59 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blitz_common import InputError, NotFiniteError, PathLike, checked_seed, one_of, reworded
+from blitz_common import InputError, NotFiniteError, PathLike, one_of, reworded
 from blitz_env import Rules
-from blitz_env.internal import Converted, find_view, players_of, resolve_rules
+from blitz_env.internal import View, find_view, players_of, resolve_rules
 
 from . import policy_file
-from .network import ScoringNetwork
+from .network import Network, Scorer
 
 _ACTIVATIONS = {
     "relu": lambda values: np.maximum(values, 0, out=values),
     "tanh": lambda values: np.tanh(values, out=values),
 }
-_ROWS_AT_ONCE = 2048  # keeps the activations in cache
 
 
-class Policy(ScoringNetwork):
+class Mlp(Scorer):
+    suffix = ".safetensors"
+    rows_at_once = 1024  # keeps the activations in cache
+
+    def __init__(self, view: View, layers: Any, activation: str, normalize: Any) -> None:
+        self.view, self.activation = view, one_of("activation", activation, _ACTIVATIONS)
+        self.layers = [(_numbers(weight), _numbers(bias)) for weight, bias in layers]
+        self.normalize = None if normalize is None else tuple(map(_numbers, normalize))
+        if not self.layers or any(weight.ndim != 2 for weight, _ in self.layers):
+            raise InputError("A policy needs at least one layer, each with a matrix of weights")
+        self.width = width = self.layers[0][0].shape[1]
+        if self.normalize and [part.shape for part in self.normalize] != [(width,), (width,), ()]:
+            raise InputError(f"normalize must be {width} means, {width} scales and one clip")
+        for index, (weight, bias) in enumerate(self.layers):
+            if weight.shape[1] != width or bias.shape != weight.shape[:1]:
+                raise InputError(
+                    f"Layer {index} has weights {weight.shape} and biases {bias.shape}, "
+                    f"which do not fit its {width} inputs"
+                )
+            width = len(bias)
+        if width != view.actions.count:
+            raise InputError(f"The {view.name} view has {view.actions.count} actions, not {width}")
+
+    def __call__(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
+        values = observations
+        if self.normalize:
+            mean, scale, clip = self.normalize
+            values = np.clip((values - mean) * scale, -clip, clip)
+        for index, (weight, bias) in enumerate(self.layers):
+            if index:
+                values = _ACTIVATIONS[self.activation](values)
+            values = values @ weight.T
+            values += bias
+        return values, None
+
+    def write(self, network: "Policy", path: PathLike) -> None:
+        policy_file.write(network, path)
+
+
+class Policy(Network):
     """An MLP from a view to one number an action.
 
     `layers` are (weight, bias) pairs with weights shaped (outputs, inputs), as in PyTorch. A
@@ -29,7 +67,7 @@ class Policy(ScoringNetwork):
     (mean, scale, clip), applied as `(x - mean) * scale` first.
     """
 
-    suffix = ".safetensors"
+    rules: Rules
 
     def __init__(
         self,
@@ -45,62 +83,27 @@ class Policy(ScoringNetwork):
         seed: int | None = None,
         epsilon: float | None = None,
     ) -> None:
-        self.layers = [(_numbers(weight), _numbers(bias)) for weight, bias in layers]
-        self.normalize = None if normalize is None else tuple(map(_numbers, normalize))
-        if not self.layers or any(weight.ndim != 2 for weight, _ in self.layers):
-            raise InputError("A policy needs at least one layer, each with a matrix of weights")
-        super().__init__(find_view(view), self.layers[0][0].shape[1])
-        self.view = self._view.full_name
-        self.activation = one_of("activation", activation, _ACTIVATIONS)
-        self._choose_by(deterministic, masked, epsilon)
-        self.settings = dict(settings or {})
-        self.name = "policy"
-        self.rules = self._check_shapes(rules)
-        self.reseed(checked_seed(seed))
+        mlp = Mlp(find_view(view), layers, activation, normalize)
+        super().__init__(
+            mlp,
+            "policy",
+            rules=resolve_rules(rules or {"players": players_of(mlp.width, mlp.view)}),
+            deterministic=deterministic,
+            masked=masked,
+            epsilon=epsilon,
+            seed=seed,
+        )
+        self.layers, self.activation, self.normalize = mlp.layers, mlp.activation, mlp.normalize
+        self.view, self.settings = mlp.view.full_name, dict(settings or {})
 
-    def _check_shapes(self, rules: Rules | None) -> Rules:
-        view = self._view
-        rules = resolve_rules(rules or {"players": players_of(self._width, view)})
-        width = view.width(rules.players)
-        if self.normalize and [part.shape for part in self.normalize] != [(width,), (width,), ()]:
-            raise InputError(f"normalize must be {width} means, {width} scales and one clip")
-        for index, (weight, bias) in enumerate(self.layers):
-            if weight.shape[1] != width or bias.shape != weight.shape[:1]:
-                raise InputError(
-                    f"Layer {index} has weights {weight.shape} and biases {bias.shape}, "
-                    f"which do not fit its {width} inputs"
-                )
-            width = len(bias)
-        if width != view.actions.count:
-            raise InputError(f"The {view.name} view has {view.actions.count} actions, not {width}")
-        return rules
-
-    def _write(self, path: PathLike) -> None:
-        policy_file.write(self, path)
-
-    def _scores(self, seen: Converted) -> np.ndarray:
-        scores = np.empty(seen.masks.shape, np.float32)
-        for start in range(0, len(scores), _ROWS_AT_ONCE):
-            chunk = slice(start, start + _ROWS_AT_ONCE)
-            scores[chunk] = self._forward(seen.observations[chunk].astype(np.float32, copy=False))
-        return scores
-
-    def _forward(self, values: np.ndarray) -> np.ndarray:
-        if self.normalize:
-            mean, scale, clip = self.normalize
-            values = np.clip((values - mean) * scale, -clip, clip)
-        for index, (weight, bias) in enumerate(self.layers):
-            if index:
-                values = _ACTIVATIONS[self.activation](values)
-            values = values @ weight.T
-            values += bias
-        return values
+    def policy_for(self, players: int) -> "Policy":
+        return self
 
 
-def read_policy(file: Path, seed: int = 0) -> Policy:
+def read_policy(file: Path, seed: int = 0, **changes: Any) -> Policy:
     arguments = policy_file.read(file)
     with reworded(f"{file} is a policy file that is damaged, or from a newer Blitz: "):
-        return Policy(**arguments, seed=seed)
+        return Policy(**arguments | changes, seed=seed)
 
 
 def _numbers(values: ArrayLike) -> np.ndarray:

@@ -6,6 +6,8 @@ import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from blitz_common import InputError, PathLike, reading, reworded
 from blitz_common.tensors import read_tensors, write_tensors
 from blitz_env import Rules
@@ -58,7 +60,12 @@ def _arguments(metadata: dict[str, str], tensors: dict[str, Any]) -> dict[str, A
         (tensors[f"layers.{index}.weight"], tensors[f"layers.{index}.bias"])
         for index in range(len(network["sizes"]) - 1)
     ]
+    sizes = [np.shape(layers[0][0])[1:], *(np.shape(bias) for _, bias in layers)] if layers else []
     normalized = _NORMALIZERS[0] in tensors
+    if len(tensors) != 2 * len(layers) + normalized * len(_NORMALIZERS) or sizes != [
+        (size,) for size in network["sizes"]
+    ]:
+        raise InputError(f"its tensors are not those of layers of the sizes {network['sizes']}")
     return {
         "layers": layers,
         "view": metadata["view"],

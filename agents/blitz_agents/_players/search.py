@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blitz_common import InputError, Z, checked_seed, derive_key, t_quantile, whole
+from blitz_common import InputError, Z, checked_seed, t_quantile, whole
 from blitz_env import Rules, action_name
-from blitz_env.internal import as_masks, as_rows, resolve_rules, scratch_games
+from blitz_env.internal import decisions_in, resolve_rules, scratch_games
 
 from .._kernels.search import CHAIN, WEIGHING, weigh_moves
-from .agent import RuleFollower
+from .agent import Player
 from .baselines import THRESHOLD_PLANS
 
 DEFAULT_BUDGET = 60_000
@@ -27,24 +28,24 @@ class Advice:
     interval: tuple[float, float]  # 95%, for the sampling alone
 
 
-class Search(RuleFollower):
+class Search(Player):
     """Guesses the hidden cards and plays each move out, with `threshold` in every seat.
 
     `budget` is the most simulated moves for one decision.
     """
 
+    deterministic = states_chances = False
+    askings = 5  # each answer takes milliseconds
+
     def __init__(
         self, rules: Rules | None = None, *, budget: int = DEFAULT_BUDGET, seed: int | None = 0
     ) -> None:
-        self.rules, self.budget = resolve_rules(rules), whole("budget", budget, 1, MAX_BUDGET)
+        self.in_force, self.budget = resolve_rules(rules), whole("budget", budget, 1, MAX_BUDGET)
         self.name = "search-v0" if budget == DEFAULT_BUDGET else f"search-v0 (budget {budget})"
         self.reseed(checked_seed(seed))
 
-    def reseed(self, seed: int) -> None:
-        self._seed, self._calls = seed, 0
-
-    def act(self, observations: ArrayLike, masks: ArrayLike) -> np.ndarray:
-        return self._weigh(observations, masks, self.budget, cuts=True)["best"].copy()
+    def choose(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
+        return self._try_moves(observations, masks, self.budget, cuts=True)["best"].copy(), None
 
     def advise(self, observation: Mapping[str, ArrayLike]) -> list[Advice]:
         """Every legal move for one PettingZoo observation, best first."""
@@ -52,8 +53,9 @@ class Search(RuleFollower):
         actions = np.flatnonzero(mask).tolist()
         if len(actions) <= 1:
             raise InputError("This seat has no choice to make")
-        rows, masks = (np.tile(part, (_ADVICE_CHAINS, 1)) for part in (row, mask))
-        chains = self._weigh(rows, masks, -(-self.budget // _ADVICE_CHAINS), cuts=False)
+        asked = decisions_in(self.reads, row[None], mask[None], self.in_force)
+        rows, masks = (part.repeat(_ADVICE_CHAINS, 0) for part in (asked.observations, asked.masks))
+        chains = self._try_moves(rows, masks, -(-self.budget // _ADVICE_CHAINS), cuts=False)
         losses = chains["lives_lost"] / chains["worlds"][:, None]
         # Guesses within a chain depend on each other, so the interval is taken between chains.
         errors = t_quantile(_ADVICE_CHAINS - 1) * losses.std(0, ddof=1) / np.sqrt(_ADVICE_CHAINS)
@@ -68,17 +70,15 @@ class Search(RuleFollower):
         rewards = dict(zip(actions, chains["reward"].sum(0), strict=False))
         return sorted(advice, key=lambda each: (each.lives_lost, -rewards[each.action]))
 
-    def _weigh(
-        self, observations: ArrayLike, masks: ArrayLike, budget: int, cuts: bool
+    def _try_moves(
+        self, rows: np.ndarray, legal: np.ndarray, budget: int, cuts: bool
     ) -> np.ndarray:
-        rows = as_rows(observations)
-        legal, out = as_masks(masks, rows), np.zeros(len(rows), WEIGHING)
-        scratch, chain = scratch_games(rows, 2, self.rules), np.zeros(1, CHAIN)
-        self._calls += 1
+        scratch, chain = scratch_games(rows, 2, self.in_force), np.zeros(1, CHAIN)
+        out = np.zeros(len(rows), WEIGHING)
         # A few rows a call, since compiled code cannot be interrupted.
         at_once = max(1, 100 * DEFAULT_BUDGET // budget)
         for start in range(0, len(rows), at_once):
-            part, key = slice(start, start + at_once), derive_key(self._seed, self._calls, start)
+            part, key = slice(start, start + at_once), self._rng.integers(2**64, dtype=np.uint64)
             if not weigh_moves(
                 rows[part], legal[part], scratch, chain, THRESHOLD_PLANS, key, budget, cuts,
                 out[part],

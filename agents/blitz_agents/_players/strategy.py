@@ -3,25 +3,24 @@
 import contextlib
 import dataclasses
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors
-from numpy.typing import ArrayLike
 
-from blitz_common import InputError, PathLike, derive_seed
+from blitz_common import InputError, PathLike
 from blitz_common.tensors import read_tensors, write_tensors
 from blitz_env import Rules
-from blitz_env.internal import CARDS, HISTORY, as_masks, as_rows, scratch_games
+from blitz_env.internal import HISTORY, scratch_games
 from blitz_env.internal.engine import DECK, FIRST_DISCARD, NO_CARD, SLOTS, Phase
 
 from .._kernels.keys import find_keys
-from .agent import Agent
+from .agent import Player
+from .game import check_same_round
 
 _KIND, _VERSION = "solution", 1
-_SHAPE_THE_TREE = ("players", "pack", "max_laps", "first_lap_knock", "empty_stock")
 _FIGURES = ("game_value", "exploitability", "iterations")
 
 
@@ -67,71 +66,44 @@ def _places(ordered: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return places
 
 
-class Strategy(Agent):
+class Strategy(Player):
     """A chance for each move in each information state of one round. It ignores the tokens.
 
     Where the `cards` view is not enough, it observes `history` and remembers the first discard.
     """
 
+    rules: Rules
+    deterministic = False
+
     def __init__(self, rules: Rules, table: Tabulation, seed: int) -> None:
-        self.rules, self._table, self.deterministic = rules, table, False
-        self._view = HISTORY if table.by_history else CARDS
-        self.observes = self._view.name
+        self.rules, self.in_force, self._table = rules, rules, table
+        if table.by_history:
+            self.reads, self.observes = HISTORY, HISTORY.name
+            self.remembers, self.initial_state = True, np.array(NO_CARD).copy
         self._find_decision, self._find_hand = _Index(table.keys), _Index(table.cards)
         self._states = np.repeat(np.arange(len(table.keys)) * len(table.cards), table.counts)
         self._states += table.hands
         self.reseed(seed)
 
-    def reseed(self, seed: int) -> None:
-        self._rng = np.random.default_rng(derive_seed(seed, "strategy"))
+    def _follow(self, rules: Rules) -> None:
+        check_same_round(self.name, self.rules, rules)
 
-    def _for_rules(self, rules: Rules) -> Agent:
-        for name in _SHAPE_THE_TREE:
-            if (own := getattr(self.rules, name)) != getattr(rules, name):
-                raise InputError(
-                    f"{self.name} plays only with {name}={own!r}. Give the rules of its own "
-                    "game, as --game or Rules.named does."
-                )
-        return self
-
-    @property
-    def initial_state(self) -> Callable[[], np.ndarray]:
-        if not self._table.by_history:
-            raise AttributeError("This strategy needs no memory")
-        return lambda: np.array(NO_CARD)
-
-    def act(self, observations: ArrayLike, masks: ArrayLike, state: Any = None) -> Any:
-        chances, first_discards = self._look_up(observations, masks, state)
-        if not self.deterministic:
-            chances /= self._rng.exponential(size=chances.shape)  # the least waiting time wins
-        actions = chances.argmax(1)
-        return (actions, first_discards) if self._table.by_history else actions
-
-    def probabilities(
-        self, observations: ArrayLike, masks: ArrayLike, state: Any = None
-    ) -> np.ndarray:
-        """The chance (N, 55) of each action when sampling."""
-        return self._look_up(observations, masks, state)[0]
-
-    def _look_up(
-        self, observations: ArrayLike, masks: ArrayLike, state: Any
-    ) -> tuple[np.ndarray, np.ndarray]:
-        seen, table = as_rows(observations, self._view), self._table
-        legal, games = as_masks(masks, seen), scratch_games(seen, len(seen), self.rules)
-        assert self._view.read
-        self._view.read(seen, games)
-        first_discards = np.full(len(seen), NO_CARD if state is None else state, np.int64)
-        keys = np.empty((len(seen), 2), np.uint64)
+    def weigh(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
+        table, games = self._table, scratch_games(observations, len(masks), self.rules)
+        assert self.reads.read
+        self.reads.read(observations, games)
+        first_discards = np.full(len(masks), NO_CARD if state is None else state, np.int64)
+        keys = np.empty((len(masks), 2), np.uint64)
         find_keys(games, first_discards, keys)
 
-        chances = legal.astype(np.float64)  # which is right for a forced move, and for none
-        rows = np.flatnonzero((games["phase"] != Phase.OVER) & legal.any(1))
+        chances = masks.astype(np.float64)  # which is right for a forced move, and for none
+        rows = np.flatnonzero((games["phase"] != Phase.OVER) & masks.any(1))
         hands = games["seats"]["hand"][rows, 0]
         decisions = self._find_decision(keys[rows, int(table.by_history)])
         states = _places(self._states, decisions * len(table.cards) + self._find_hand(hands))
         actions = _slot_actions(hands, games["phase"][rows] == Phase.DISCARD)
         weights = table.weights[states].astype(np.float64)
-        if weights[~legal[rows[:, None], actions]].any():
+        if weights[~masks[rows[:, None], actions]].any():
             raise InputError("An observation and its mask are no position under these rules")
         chances[rows[:, None], actions] = weights / weights.sum(1, keepdims=True)
         return chances, first_discards
@@ -178,7 +150,7 @@ class Solution(Strategy):
 
 
 def is_solution(path: Path) -> bool:
-    unreadable = contextlib.suppress(OSError, safetensors.SafetensorError)
+    unreadable = contextlib.suppress(OSError, MemoryError, safetensors.SafetensorError)
     with unreadable, safetensors.safe_open(path, "numpy") as file:
         return (file.metadata() or {}).get("format") == f"blitz-{_KIND}"
     return False
@@ -192,7 +164,6 @@ def read_solution(path: Path, seed: int) -> Solution:
         solution = Solution(rules, table, seed, **json.loads(metadata["figures"]))
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is a damaged solution file ({error!r})") from None
-    solution.name = str(path)
     return solution
 
 

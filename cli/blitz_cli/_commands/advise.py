@@ -10,7 +10,7 @@ from rich.console import Console
 from blitz_agents import MoveAdvice, advise
 from blitz_env import Position, UserError
 
-from .._options import AGENT_HELP, Game, HouseRules, Json, Seed, make_rules, parse_house_rules
+from .._options import AGENT_HELP, Game, HouseRules, Json, Seed, rules_of
 from .._output import new_table, plain, quiet_stdout
 
 _PARAMETERS = inspect.signature(advise).parameters
@@ -25,7 +25,7 @@ def command(
         str | None, typer.Option(help="In place of --discard: the one of your four you just took.")
     ] = None,
     players: Annotated[
-        int | None, typer.Option(help="The table size, 2 (default) to 16. You are seat 0.")
+        int | None, typer.Option(help="The table size: the agent's own, or 2. You are seat 0.")
     ] = None,
     lap: Annotated[int, typer.Option(help="The turns you have already had this round.")] = 0,
     tokens: Annotated[
@@ -50,18 +50,23 @@ def command(
     rule: HouseRules = None,
     agent: Annotated[str, typer.Option(help=f"Whose probabilities to show. {AGENT_HELP}")] = _AGENT,
     budget: Annotated[
-        int, typer.Option(help="How much to simulate. More narrows the intervals.")
+        int, typer.Option(help="The moves to simulate. More narrows the intervals.")
     ] = _BUDGET,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Rank the moves in a position by the chance of winning the match."""
+    by_seat = _parse_tokens(tokens)
+    if players is None and isinstance(by_seat, list):
+        players = len(by_seat)
+    with quiet_stdout():
+        rules = rules_of([agent], players, game, rule)
     position = Position(
         hand,
         discard,
-        players=players,
+        players=rules.players,
         lap=lap,
-        tokens=_parse_tokens(tokens),
+        tokens=by_seat,
         dealer=dealer,
         knocker=knocker,
         known=_cards_by_seat("--known", known),
@@ -69,9 +74,8 @@ def command(
         passed=_cards_by_seat("--passed", passed),
         taken=taken,
         buried=buried,
-        pack=parse_house_rules(game, rule).get("pack"),
+        pack=rules.pack,
     )
-    rules = make_rules(position.players, game, rule)
     with quiet_stdout():
         moves = advise(position, agent, rules=rules, budget=budget, seed=seed)
     if as_json:

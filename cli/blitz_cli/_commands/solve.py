@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 import blitz_agents
-from blitz_common import check_replaceable, printable, user_path
+from blitz_common import check_writable, claimed_file, printable
 from blitz_env import UserError
 
-from .._options import Game, HouseRules, Json, Threads, make_rules
+from .._options import Game, HouseRules, Json, Threads, rules_of
 from .._output import share_bar
 
 
@@ -27,15 +27,14 @@ def command(
     """Find an equilibrium of one round of a small game, by CFR."""
     if game is None and not rule:
         raise UserError("Name the game to solve: --game tiny, small or medium")
-    rules = make_rules(2, game, rule)
-    if out and user_path(out).is_dir():
-        raise UserError(f"{out} is a folder, and a solution is a file")
+    rules = rules_of([], None, game, rule)
     if out:
-        check_replaceable(out, force)
+        check_writable(out, force)
     with share_bar("Solving") as show:
         solution = blitz_agents.solve(rules, target=target, workers=workers, progress=show)
     if out:
-        solution.save(out)
+        with claimed_file(out, force) as out:
+            solution.save(out)
     if as_json:
         names = "game_value", "exploitability", "iterations", "information_states"
         figures = {name: getattr(solution, name) for name in names}

@@ -12,7 +12,7 @@ from blitz_agents._advice.advise import _ranking
 from blitz_env import Position, Rules, UserError
 from tables import DRAW, KNOCK, TAKE, discard
 
-SMALL = 2_000_000
+SMALL = 20_000
 SOLUTION = Path(__file__).parents[2] / "data" / "solution-v1.safetensors"  # of the tiny game
 # The knocker shows 24 and is safe in a tie, so our 18 needs one of 6 hearts among 45 cards.
 LAST_TURN = {"lap": 4, "knocker": 1, "known": {1: "KS 9S 5S"}}
@@ -58,19 +58,16 @@ def test_a_knock_is_read_as_a_good_hand():
 def test_the_house_rules_count():
     hopeless = Position("2H 3C 4D", "2S")
     assert by_action(hopeless, budget=1)[KNOCK].lives_lost > 1.9
-    with pytest.warns(UserWarning, match="not trained"):
-        lenient = by_action(hopeless, rules=Rules(knocker_penalty=1), budget=1)
+    lenient = by_action(hopeless, rules=Rules(knocker_penalty=1), budget=1)
     assert 0.95 < lenient[KNOCK].lives_lost <= 1
 
 
-@pytest.mark.filterwarnings("ignore:The champion was not trained")
 def test_a_position_brings_its_own_pack():
     # Against the knocker's 24, our 21 needs the 10H, which is one of the stock's two cards.
     position = Position("AH KH 2C", "3D", pack="AH KH 10H 2C 3D 4D KS 9S 5S", **LAST_TURN)
     assert by_action(position, budget=1)[DRAW].lives_lost == pytest.approx(0.5, abs=0.12)
 
 
-@pytest.mark.filterwarnings("ignore:The champion was not trained")
 def test_a_solution_is_asked_about_its_game(blitz):
     position = Position("AC 7C 10D", "AH", pack=Rules.named("tiny").pack)
     options = "--game", "tiny", "--hand", "AC 7C 10D", "--discard", "AH", "--agent", SOLUTION

@@ -1,6 +1,5 @@
 import json
 
-import gymnasium
 import numpy as np
 import pytest
 
@@ -29,7 +28,7 @@ def test_an_agent_with_dice_gets_its_share_within_the_interval():
 
 def test_every_figure_agrees_with_the_recorded_matches(tmp_path):
     path = tmp_path / "matches.jsonl"
-    result = evaluate("greedy", "threshold", players=3, tokens=1, matches=200, record=path)
+    result = evaluate("greedy", "threshold", players=3, tokens=1, matches=200, seed=0, record=path)
     matches = blitz_env.read_matches(path)
     rounds = [each for match in matches for each in match.rounds]
     knocks = [each for each in rounds if each.knocker == 0]
@@ -46,7 +45,7 @@ def test_every_figure_agrees_with_the_recorded_matches(tmp_path):
 
 def test_a_match_that_is_over_as_dealt_is_counted(tmp_path):
     path = tmp_path / "matches.jsonl"
-    result = evaluate("greedy", "random", tokens=0, matches=3000, record=path)
+    result = evaluate("greedy", "random", tokens=0, matches=3000, seed=0, record=path)
     matches = blitz_env.read_matches(path)
     assert any(not match.deals[-1].actions for match in matches)
     assert result.win_rate == np.mean([match.winner == 0 for match in matches])
@@ -135,12 +134,44 @@ def test_a_loaded_agent_plays_by_the_evaluations_house_rules(name):
     assert loaded.to_dict() == by_name.to_dict()
 
 
-def test_search_and_the_champion_learn_the_rules_of_their_table():
-    rules, search = blitz_env.Rules(knocker_penalty=1), blitz_agents.Search(budget=10)
-    assert blitz_agents.load(search, rules).rules == rules != search.rules
-    champion = blitz_agents.load("champion")
-    with pytest.warns(UserWarning, match="not trained with knocker_penalty=1"):
-        gymnasium.make("blitz_env:Blitz-v0", rules=rules, opponents=champion)
+def test_an_agent_plays_its_own_game_unless_another_is_named(blitz, tmp_path):
+    own, layers = blitz_env.Rules(players=4, tokens=1), [(np.zeros((7, 192)), np.zeros(7))]
+    blitz_agents.Policy(layers, rules=own).save(tmp_path / "mine.safetensors")
+    at_home, away = (
+        json.loads(blitz("eval", "mine.safetensors", "--matches", 4, "--json", *options).out)
+        for options in ([], ["--players", 3])
+    )
+    assert (at_home["rules"], at_home["made_for"]) == (vars(own), {})
+    assert away["rules"] == vars(own) | {"players": 3}
+    assert away["made_for"] == {"mine.safetensors": vars(own)}
+    agents = tmp_path / "mine.safetensors", blitz_agents.Policy(layers)
+    assert evaluate("greedy", agents[0], matches=4).rules == own
+    assert blitz_agents.rules_for(agents, players=4, tokens=1) == own
+    with pytest.raises(ValueError, match="was made for players=4, tokens=1, and policy for"):
+        blitz_agents.rules_for(agents)
+
+
+def test_recorded_deals_are_not_those_that_are_scored_by_default(blitz, tmp_path):
+    for seed in ([], [], ["--seed", 0]):
+        blitz("eval", "greedy", "--matches", 2, "--record", "matches.jsonl", *seed)
+    matches = blitz_env.read_matches(tmp_path / "matches.jsonl")
+    assert len({tuple(match.deals[0].deck) for match in matches}) == 3
+    assert evaluate("greedy", matches=2).seed == 0
+
+
+def test_the_number_of_threads_changes_nothing():
+    results = (evaluate("random", "random", tokens=0, matches=9000, workers=n) for n in (1, 3))
+    assert next(results) == next(results)
+
+
+def test_a_name_that_could_mean_two_things_is_refused(blitz, tmp_path):
+    blitz_agents.Policy([(np.zeros((7, 192)), np.zeros(7))]).save(
+        tmp_path / "greedy/policy.safetensors"
+    )
+    (tmp_path / "json.py").touch()
+    assert "Write greedy-v0 or ./greedy" in blitz("eval", "greedy").err
+    assert blitz("eval", "./greedy", "--against", "greedy-v0", "--matches", 2).code == 0
+    assert "rename ./json.py" in blitz("eval", "json:loads").err
 
 
 @pytest.mark.parametrize(

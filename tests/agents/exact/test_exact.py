@@ -15,8 +15,8 @@ import blitz_env
 import referee
 import tables
 from blitz_agents import exploitability, solve
+from blitz_agents._arena.rounds import play_rounds
 from blitz_agents._exact.game import SmallGame, Subgame
-from blitz_agents._exact.play_out import play_rounds
 from blitz_env import Rules, UserError
 
 TINY = Rules.named("tiny")
@@ -121,10 +121,34 @@ class Sampler:
 
 class Scaled(Sampler):
     def __init__(self, scale):
+        super().__init__()
         self.scale = scale
 
     def probabilities(self, observations, masks):
         return self.scale * masks / masks.sum(1, keepdims=True)
+
+
+class SaysItIsFixed(Sampler):
+    deterministic = True
+
+
+class SaysItIsUniform(Scaled):
+    """It makes this share of its moves as `threshold` does."""
+
+    def __init__(self, share):
+        super().__init__(1)
+        self.share, self.real = share, blitz_agents.load("threshold", TINY)
+
+    def act(self, observations, masks):
+        chosen = self.rng.random(len(masks)) < self.share
+        return np.where(
+            chosen, self.real.act(observations, masks), super().act(observations, masks)
+        )
+
+
+class LooksAtOtherRows:
+    def act(self, observations, masks):
+        return np.where(masks[:, 2] & (masks[:, 2].mean() < 0.9), 2, masks.argmax(1))
 
 
 class NeedsNoMasks(Sampler):
@@ -149,8 +173,12 @@ def test_a_network_is_scored_as_it_plays():
             weights = masks * np.exp(observations @ layers[0][0].T)
             return weights / weights.sum(1, keepdims=True)
 
-        def act(self, observations, masks): ...
+        def act(self, observations, masks):
+            return (
+                self.probabilities(observations, masks) / rng.exponential(size=masks.shape)
+            ).argmax(1)
 
+    rng = np.random.default_rng(0)
     likeliest = exploitability(network, TINY)
     sampled = exploitability(blitz_agents.load(network, deterministic=False), TINY)
     assert (likeliest.samples, sampled.samples) == (False, True)
@@ -163,6 +191,14 @@ def test_a_network_is_scored_as_it_plays():
     [
         (Sampler(), TINY, "two different moves"),
         (Sampler(fresh=True), TINY, "two different moves"),
+        (SaysItIsFixed(), TINY, "two different moves"),
+        (SaysItIsUniform(1), TINY, "does not play by its own probabilities"),
+        (SaysItIsUniform(0.1), TINY, "does not play by its own probabilities"),
+        (LooksAtOtherRows(), TINY, "Rows must not mix"),
+        ("search", TINY, "samples its moves"),
+        (STORED, tiny(knocker_penalty=1), "plays only with knocker_penalty=2"),
+        (STORED, tiny(three_of_a_kind=30), "plays only with three_of_a_kind=None"),
+        (STORED, tiny(tokens=0), "plays only with tokens=3"),
         (Scaled(2), TINY, "add up to 1"),
         (Scaled(np.nan), TINY, "add up to 1"),
         (NeedsNoMasks(), TINY, r"probabilities must take .observations, masks."),
@@ -183,8 +219,33 @@ def test_a_solution_is_as_good_as_it_says(tmp_path):
     again = exploitability(tmp_path / "solution.safetensors", TINY)
     assert again.value == pytest.approx(solution.exploitability, abs=1e-12) and again.value < 1e-3
     assert blitz_agents.evaluate(solution, "random", rules=TINY, matches=200).win_rate > 0.6
-    with pytest.raises(UserError, match="plays only with pack="):
-        blitz_agents.evaluate(solution)
+    assert blitz_agents.evaluate("random", solution, tokens=1, matches=2).rules == tiny(tokens=1)
+    assert exploitability(solution) == exploitability(solution, TINY)
+    with pytest.raises(UserError, match=r"plays only with .*pack="):
+        blitz_agents.evaluate(solution, rules=Rules())
+
+
+def test_an_object_plays_as_it_is_asked_to_or_is_refused():
+    assert exploitability(Scaled(1), TINY).value == pytest.approx(0.366555060)
+    fixed, first = blitz_agents.load(Scaled(1), deterministic=True), tables.Scripted()
+    assert exploitability(fixed, TINY).by_seat == exploitability(first, TINY).by_seat
+    for agent in (Sampler(), SaysItIsFixed(), "search"):
+        with pytest.raises(UserError, match="deterministic"):
+            blitz_agents.load(agent, deterministic=True)
+
+
+def test_a_solution_is_never_lost_and_replaces_nothing(blitz, tmp_path, monkeypatch):
+    def slowly(*arguments, **options):
+        (tmp_path / "x.safetensors").write_text("mine")
+        return blitz_agents.load(STORED)
+
+    monkeypatch.setattr(blitz_agents, "solve", slowly)
+    (tmp_path / "a-file").touch()
+    assert blitz("solve", "--game", "tiny", "--out", "a-file/x.safetensors").code == 2
+    assert not (tmp_path / "x.safetensors").exists()
+    assert "x-2.safetensors" in blitz("solve", "--game", "tiny", "--out", "x.safetensors").out
+    assert (tmp_path / "x.safetensors").read_text() == "mine"
+    assert blitz_agents.load(tmp_path / "x-2.safetensors").rules == TINY
 
 
 def test_a_stored_solution_and_a_damaged_one(tmp_path):

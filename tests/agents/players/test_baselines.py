@@ -60,7 +60,6 @@ def test_random_is_uniform_and_follows_its_seed():
     assert (first == again).all() and (first != other).any()
 
 
-@pytest.mark.filterwarnings("ignore:The champion was not trained")
 @pytest.mark.parametrize("name", ["random", "greedy", "threshold", "search", "champion"])
 @pytest.mark.parametrize(
     "rules",
@@ -94,7 +93,7 @@ def test_any_object_with_act_is_an_agent():
 def test_a_factory_gets_the_rules_and_a_seed(tmp_path, monkeypatch):
     (tmp_path / "first_mover.py").write_text(FACTORY)
     monkeypatch.syspath_prepend(tmp_path)
-    made = blitz_agents.load("first_mover:First", Rules(players=3), seed=7)._player
+    made = blitz_agents.load("first_mover:First", Rules(players=3), seed=7)._own
     assert (made.rules.players, made.seed) == (3, 7)
 
 

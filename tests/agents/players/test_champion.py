@@ -1,4 +1,3 @@
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -60,13 +59,10 @@ def test_the_last_two_of_a_table_play_as_a_duel():
     np.testing.assert_array_equal(*chances)
 
 
-def test_it_says_once_when_the_rules_are_new_to_it():
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("default")
-        blitz_agents.evaluate("champion", "champion", players=3, matches=3)
-        assert not caught
-        blitz_agents.evaluate("champion", "champion", rules=Rules(knocker_penalty=1), matches=2)
-    assert ["not trained with knocker_penalty=1" in str(each.message) for each in caught] == [True]
+def test_a_result_says_when_the_rules_are_new_to_it():
+    assert not blitz_agents.evaluate("champion", "champion", players=3, matches=3).made_for
+    result = blitz_agents.evaluate("champion", players=3, knocker_penalty=1, matches=3)
+    assert result.made_for == {"champion-v1": Rules(players=3)}
 
 
 def test_it_can_sample():
@@ -83,7 +79,17 @@ def test_it_can_sample():
 def test_a_copy_that_plays_its_likeliest_move_leaves_the_original_sampling():
     sampling = blitz_agents.load("champion")
     fixed = blitz_agents.load(sampling, deterministic=True)
-    assert fixed.policy_for(2).deterministic and fixed.policy_for(4).deterministic
-    step = blitz_env.BatchEnv(8, seed=0).reset()
-    fixed.act(step.observation, step.action_mask)
-    assert not sampling.deterministic and not sampling.policy_for(2).deterministic
+    step = blitz_env.BatchEnv(500, seed=0).reset()
+    seen = step.observation, step.action_mask
+    likeliest = sampling.probabilities(*seen).argmax(1)
+    assert (fixed.act(*seen) == likeliest).all() and (sampling.act(*seen) != likeliest).any()
+
+
+def test_it_tells_its_networks_apart_by_the_players_still_in():
+    champion = blitz_agents.load("champion-v0")
+    for players in range(2, 17):
+        tokens = [1] * players + [None] * (16 - players)
+        seen = [part[None] for part in Position("KH 9H 2H", "3D", tokens=tokens).observe().values()]
+        expected = champion.policy_for(players).probabilities(*seen)
+        np.testing.assert_array_equal(champion.probabilities(*seen), expected)
+    assert len({champion.policy_for(players) for players in (2, 4, 5)}) == 3

@@ -201,10 +201,11 @@ def test_a_model_reloaded_with_another_environment_says_what_it_needs(tmp_path):
     assert_plays_as(
         from_sb3(reloaded(model, tmp_path, plain_env()), vec_normalize=model.env), model
     )
-    with pytest.raises(ValueError, match="no longer has"):
+    assert_plays_as(from_sb3(reloaded(model, tmp_path, model.env)), model)
+    with pytest.raises(ValueError, match="does not record which wrappers"):
         from_sb3(reloaded(model, tmp_path, None), preprocess=lambda seen: seen)
     raw = trained(A2C, plain_env())
-    assert_plays_as(from_sb3(reloaded(raw, tmp_path, plain_env())), raw)
+    assert_plays_as(from_sb3(reloaded(raw, tmp_path, plain_env()), vec_normalize=False), raw)
     with pytest.raises(ValueError, match="did not learn under this VecNormalize"):
         from_sb3(raw, vec_normalize=model.env)
 
@@ -214,8 +215,10 @@ def test_what_a_model_does_not_record_can_be_told(tmp_path):
     assert_plays_as(from_sb3(reloaded(rewards_only, tmp_path, None)), rewards_only)
     again = reloaded(rewards_only, tmp_path, plain_env())
     assert_plays_as(from_sb3(again, vec_normalize=False), rewards_only)
-    with pytest.warns(UserWarning, match="does not record whether"):
-        from_sb3(reloaded(trained(DQN, plain_env()), tmp_path, plain_env()))
+    for algorithm in (DQN, A2C):
+        for env in (plain_env(), VecNormalize(plain_env())):
+            with pytest.raises(ValueError, match="does not record which wrappers"):
+                from_sb3(reloaded(trained(algorithm, env), tmp_path, plain_env()))
 
 
 def test_another_wrapper_is_refused_until_it_is_named():

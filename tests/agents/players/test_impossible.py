@@ -31,7 +31,7 @@ def test_a_mask_must_be_its_observers(name):
             AGENTS[name].act(observations, step.action_mask)
 
 
-@pytest.mark.parametrize("name", list(AGENTS)[1:])
+@pytest.mark.parametrize("name", AGENTS)
 @pytest.mark.parametrize(
     ("field", "values"),
     [

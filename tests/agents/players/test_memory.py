@@ -145,6 +145,17 @@ def test_an_agent_gets_the_view_and_the_actions_that_it_asks_for():
     assert next(results) == next(results)
 
 
+def test_each_seat_of_each_match_gets_an_initial_state_of_its_own(tmp_path):
+    class Numbered(Auditor):
+        def initial_state(self):
+            self.diaries.append([])
+            return np.array(len(self.diaries) - 1)
+
+    agent, record = Numbered(), tmp_path / "matches.jsonl"
+    blitz_agents.evaluate(agent, agent, players=3, tokens=1, matches=30, record=record)
+    assert sorted(agent.diaries) == sorted(diaries_in(blitz_env.load_dataset(record, "history")))
+
+
 def test_calling_an_agent_with_memory_takes_and_gives_its_state():
     agent, seen = blitz_agents.load(Counter()), blitz_env.Position("2C 3D 4H", "5S").observe()
     assert agent(seen, np.array([4])) == (KNOCK, 5)

@@ -13,6 +13,9 @@ from torch import nn
 import blitz_agents
 import blitz_env
 import blitz_train
+from blitz_agents._players.honesty import sample_positions
+from blitz_agents.internal import module_agent
+from blitz_env.internal import COMPACT
 from tables import KNOCK
 
 QUICK = {"curve_points": 1, "curve_matches": 2, "eval_matches": 0}
@@ -68,14 +71,16 @@ def test_a_module_becomes_a_file_that_makes_its_moves(view, shape, tmp_path):
         assert np.array_equal(best(module.eval()(seen), masks), actions)
 
 
-def test_an_export_counts_the_cards_of_its_own_pack():
+def test_a_file_holds_its_rules(tmp_path):
     rules, module = blitz_env.Rules.named("small"), odd_network().eval()
     cards, compact = (
         blitz_env.BatchEnv(64, rules=rules, seed=0, view=view).reset()
         for view in ("cards", "compact")
     )
     scores = module(torch.from_numpy(compact.observation))[:, :3]
-    agent = blitz_agents.from_torch(module, rules=rules)
+    blitz_agents.from_torch(module, tmp_path / "mine.onnx", rules=rules)
+    agent = blitz_agents.load(tmp_path / "mine.onnx")
+    assert blitz_agents.evaluate(agent, matches=2).rules == rules
     chances = agent.probabilities(cards.observation, cards.action_mask)[:, :3]
     assert chances == pytest.approx(scores.softmax(1).detach().numpy(), abs=1e-5)
 
@@ -98,7 +103,7 @@ def test_a_plain_mlp_becomes_a_policy_and_no_other_network_does(tmp_path):
         blitz_agents.from_torch(odd_network(), tmp_path / "odd.safetensors")
 
 
-def test_a_hook_and_an_attention_layer_are_part_of_the_network(tmp_path):
+def test_a_hook_and_an_attention_layer_are_part_of_the_network(tmp_path, capfd):
     hooked = nn.Sequential(nn.Linear(192, 7))
     hooked.register_forward_pre_hook(lambda module, inputs: (-inputs[0],))
     layer = nn.TransformerEncoderLayer(8, 2, 8, batch_first=True)
@@ -110,17 +115,68 @@ def test_a_hook_and_an_attention_layer_are_part_of_the_network(tmp_path):
             agent = blitz_agents.from_torch(module)
         for seen, masks, actions in decisions(agent, tmp_path / str(number), "compact"):
             assert np.array_equal(best(module(seen), masks), actions)
+    assert [text for text in capfd.readouterr() if "is compiling" not in text and text] == []
 
 
-def test_a_run_whose_network_cannot_be_exported_keeps_its_results(tmp_path):
-    with pytest.warns(UserWarning, match="not saved"):
-        trained = blitz_train.train(lambda run: Branching(192, 7), out=tmp_path, **QUICK)
-    assert trained.curve and trained.policy_file is None
+class Centred(nn.Linear):
+    def forward(self, observations):
+        return super().forward(observations - observations.mean(0))
 
 
-def by_hand(path, inputs=("N", 192), actions=7, domain="", metadata=None, **saving):
+class Noisy(nn.Linear):
+    def forward(self, observations):
+        return super().forward(observations) + torch.tensor(np.random.default_rng().random(7))
+
+
+@pytest.mark.parametrize(
+    ("module", "cause"),
+    [
+        (nn.Sequential(nn.Linear(192, 7), nn.Softmax(0)), "Rows must not mix"),
+        (Centred(192, 7), "Rows must not mix"),
+        (Branching(192, 7), "Rows must not mix"),
+        (Noisy(192, 7), "uses chance"),
+        (nn.Sequential(nn.Linear(192, 7), nn.Threshold(9, np.nan)), "not finite"),
+        (nn.Sequential(nn.Linear(192, 7), nn.Threshold(9, -np.inf)), "not finite"),
+    ],
+)
+def test_a_broken_module_is_refused(module, cause):
+    with pytest.raises(ValueError, match=cause):
+        blitz_agents.from_torch(module)
+
+
+def test_a_module_that_branches_is_asked_one_row_at_a_time():
+    module, rules = Branching(192, 7), blitz_env.Rules()
+    seen, masks = sample_positions(COMPACT, rules)
+    alone = torch.cat([module(torch.tensor(row[None])) for row in seen])
+    assert np.array_equal(module_agent(module, rules).act(seen, masks), best(alone, masks))
+
+
+@pytest.mark.parametrize("last", [nn.Softmax(1), nn.LogSoftmax(1)])
+def test_a_network_that_ends_in_a_softmax_samples_by_its_own_probabilities(last, tmp_path):
+    module, step = nn.Linear(192, 7), blitz_env.BatchEnv(50, view="compact", seed=0).reset()
+    blitz_agents.from_torch(nn.Sequential(module, last), tmp_path / "a.onnx", deterministic=False)
+    chances = blitz_agents.load(tmp_path / "a.onnx").probabilities(
+        step.observation, step.action_mask
+    )
+    expected = module(torch.tensor(step.observation))[:, :3].softmax(1).detach().numpy()
+    assert chances[:, :3] == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_a_scripted_module_that_knows_no_masks():
+    module, step = odd_network().eval(), blitz_env.BatchEnv(200, view="compact", seed=0).reset()
+    agent = blitz_agents.from_torch(torch.jit.script(module), masked=False)
+    wanted = module(torch.tensor(step.observation)).argmax(1).numpy()
+    assert (wanted > KNOCK).any()
+    assert np.array_equal(agent.act(step.observation, step.action_mask), wanted * (wanted <= KNOCK))
+
+
+def by_hand(path, inputs=("N", 192), actions=7, domain="", metadata=None, bias=1, **saving):
     """A network that always wants to knock, made without PyTorch."""
-    weights, biases = np.zeros((inputs[1], actions), "f4"), np.eye(actions, dtype="f4")[KNOCK]
+    weights, biases = (
+        np.zeros((inputs[1], actions), "f4"),
+        bias * np.eye(actions, dtype="f4")[KNOCK],
+    )
     graph = helper.make_graph(
         [helper.make_node("Gemm", ["x", "w", "b"], ["y"], domain=domain)],
         "knocker",
@@ -140,6 +196,10 @@ def test_a_file_from_elsewhere_needs_no_metadata(tmp_path):
     assert np.array_equal(
         agent.act(step.observation, step.action_mask) == KNOCK, step.action_mask[:, KNOCK]
     )
+    for_three = by_hand(tmp_path / "three.onnx", ("N", 748), 55)
+    assert blitz_agents.evaluate(for_three, matches=3).rules.players == 3
+    with pytest.raises(ValueError, match="view of 3 players"):
+        blitz_agents.evaluate(for_three, players=2)
     sampler = blitz_agents.load(by_hand(tmp_path / "s.onnx", metadata={"deterministic": False}))
     assert len(set(sampler.act(step.observation, step.action_mask))) == 3
     assert sampler.probabilities(step.observation, step.action_mask)[0, KNOCK] == pytest.approx(
@@ -152,11 +212,11 @@ def test_a_file_from_elsewhere_needs_no_metadata(tmp_path):
     [
         ({"inputs": ("N", 191)}, "input 'x' has the shape ['N', 191], unlike a view"),
         ({"inputs": (1, 192)}, "any number of rows"),
-        ({"actions": 8}, "output 'y' has the shape (1, 8), not (1, 7)"),
-        ({"inputs": ("N", 748), "actions": 55}, "view of 3 players"),
+        ({"actions": 8}, "scores of the shape (592, 8), not (592, 7)"),
         ({"metadata": {"view": "cards"}}, "unlike the 'cards' view"),
         ({"metadata": {"version": 2}}, "Upgrade Blitz"),
         ({"metadata": [1]}, "is damaged"),
+        ({"bias": np.nan}, "scores that are not finite"),
         ({"domain": "my.operators"}, "no standard operator"),
         ({"save_as_external_data": True, "location": "weights"}, "weights are in other files"),
     ],

@@ -47,7 +47,7 @@ def test_a_file_or_its_folder_gives_the_policy_back(path, decisions):
         assert (blitz_agents.load(name).act(*decisions) == expected).all()
     with safetensors.safe_open(path, "numpy") as file:
         metadata = file.metadata()
-    assert (metadata["version"], metadata["view"]) == ("1", "compact-v0")
+    assert (metadata["version"], metadata["view"]) == ("1", make_policy().view)
     assert json.loads(metadata["network"])["sizes"] == [192, 16, 7]
 
 
@@ -64,9 +64,39 @@ def test_sampling_follows_the_probabilities(path, decisions):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("deterministic", [True, False])
-def test_even_overflowing_weights_pick_legal_moves(decisions, deterministic):
-    actions = make_policy(scale=1e30, deterministic=deterministic).act(*decisions)
-    assert decisions[1][np.arange(200), actions].all()
+def test_weights_that_overflow_get_no_move(decisions, deterministic):
+    with pytest.raises(ValueError, match="policy gives scores that are not finite"):
+        make_policy(scale=1e30, deterministic=deterministic).act(*decisions)
+
+
+@pytest.mark.parametrize("masked", [True, False])
+def test_compact_rows_are_answered_in_compact_actions(decisions, masked):
+    policy, (features, masks) = make_policy(masked=masked), blitz_env.to_compact(*decisions)
+    actions, chances = policy.act(features, masks), policy.probabilities(features, masks)
+    same = blitz_env.actions_from_compact(decisions[0], actions) == policy.act(*decisions)
+    # Of two cards with equal points, this view does not show which replaces an illegal move.
+    assert masks[np.arange(200), actions].all() and same.mean() >= (1 if masked else 0.9)
+    assert chances.sum(1) == pytest.approx(1) and not chances[~masks].any()
+    with pytest.raises(ValueError, match="does not fit its observation"):
+        policy.act(features, masks[::-1])
+    with pytest.raises(ValueError, match="no observations of the compact view"):
+        policy.act(features / 3, masks)
+
+
+def test_another_pack_is_refused_until_it_is_named():
+    rules = blitz_env.Rules(pack="piquet")
+    step = blitz_env.BatchEnv(4, rules=rules, seed=0).reset()
+    with pytest.raises(ValueError, match="from a game of 32 cards"):
+        make_policy().act(step.observation, step.action_mask)
+    told = blitz_agents.load(make_policy(), rules).act(step.observation, step.action_mask)
+    assert (told == make_policy(rules=rules).act(step.observation, step.action_mask)).all()
+
+
+def test_a_layer_that_the_metadata_leaves_out_is_not_dropped(path):
+    Policy([(np.ones((7, 192)), np.ones(7)), (np.ones((7, 7)), np.ones(7))]).save(path)
+    rewrite(path, network=json.dumps({"sizes": [192, 7], "activation": "relu", "masked": True}))
+    with pytest.raises(ValueError, match="tensors are not those of layers"):
+        blitz_agents.load(path)
 
 
 def test_a_cards_policy_plays_only_at_its_own_table():
@@ -91,7 +121,7 @@ def test_playing_imports_no_torch(path):
         (lambda path: path.write_bytes(pickle.dumps({"weights": 1})), "not a policy file"),
         (lambda path: rewrite(path, format="pt"), "not a Blitz policy"),
         (lambda path: rewrite(path, version="2"), "format version 2, newer"),
-        (lambda path: rewrite(path, view="compact-v1"), "reads the view 'compact-v1'"),
+        (lambda path: rewrite(path, view="compact-v9"), "reads the view 'compact-v9'"),
         (lambda path: rewrite(path, network="[]"), "damaged"),
         (lambda path: rewrite(path, view="cards-v0"), "damaged"),
     ],

@@ -5,9 +5,11 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from blitz_common import InputError, naming_file, require
+from blitz_common import InputError, check_size, naming_file, require
+from blitz_common.origins import file_digest
 
 MODEL_FILE = "model.zip"
+_MAX_BYTES = 2**32
 # The rest serves only training, and may need modules that are not here.
 _NEEDED = {
     "policy_class", "policy_kwargs", "observation_space", "action_space", "exploration_rate",
@@ -15,8 +17,8 @@ _NEEDED = {
 }  # fmt: skip
 
 
-def read_zip(path: Path) -> tuple[Any, dict[str, Any]]:
-    """The network, and the model's attributes. Those that playing does not need are None."""
+def read_zip(path: Path) -> tuple[Any, dict[str, Any], dict[str, str]]:
+    """The network; the model's attributes, of which those for training are None; its digest."""
     if path.is_dir():
         path = path / MODEL_FILE
     elif not path.exists() and path.suffix != ".zip":
@@ -38,12 +40,13 @@ def read_zip(path: Path) -> tuple[Any, dict[str, Any]]:
         network.load_state_dict(weights["policy"])
     except Exception as error:  # unpickling can raise anything
         raise InputError(f"{path} is not a model that can be opened here: {error!r}") from error
-    return network, saved
+    return network, saved, {path.name: file_digest(path)}
 
 
 def _check_archive(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"There is no Stable-Baselines3 model at {path}")
+    check_size(path, _MAX_BYTES)
     try:
         with naming_file(path), zipfile.ZipFile(path) as archive:
             names = set(archive.namelist())

@@ -1,0 +1,32 @@
+"""An agent's own game, beside the one that it is asked to play."""
+
+import dataclasses
+from collections.abc import Iterable
+
+from blitz_common import InputError
+from blitz_env import Rules
+
+from .agent import Player
+
+
+def differences(own: Rules, other: Rules) -> str:
+    """What `own` says where the two differ, in words."""
+    fields = dataclasses.asdict(own).items()
+    return ", ".join(f"{name}={value!r}" for name, value in fields if value != getattr(other, name))
+
+
+def check_same_round(name: str, own: Rules, asked: Rules) -> None:
+    """For an agent that is tied to one round. Tokens change a round only when there are none."""
+    if bool(own.tokens) == bool(asked.tokens):
+        asked = dataclasses.replace(asked, tokens=own.tokens)
+    if own != asked:
+        raise InputError(
+            f"{name} plays only with {differences(own, asked)}. Name no other rules, and it plays "
+            "its own game."
+        )
+
+
+def other_games(players: Iterable[Player], rules: Rules) -> dict[str, Rules]:
+    """By name, the game of each agent that was made for another than this."""
+    games = {player.name: player.made_for(rules.players) for player in players}
+    return {name: game for name, game in games.items() if game and game != rules}
