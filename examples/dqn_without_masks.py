@@ -14,7 +14,7 @@ import blitz_train
 steps = int(sys.argv[1]) if len(sys.argv) > 1 else 600_000
 torch.set_num_threads(1)  # more only slow a network this small
 
-env = blitz_train.make_vec_env(256, opponents="threshold", view="compact", episode="round")
+env = blitz_train.make_vec_env(256, opponents="threshold")
 model = DQN(
     "MlpPolicy",
     env,

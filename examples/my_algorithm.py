@@ -10,7 +10,7 @@ GAMES, EXPLORATION = 256, 0.1
 
 def train(run: blitz_train.Run) -> Policy:
     env = blitz_train.make_vec_env(
-        GAMES, rules=run.rules, seed=run.seed, view="compact", reward="round"
+        GAMES, rules=run.rules, seed=run.seed, episode=run.episode, reward="round"
     )
     dice, seen, legal = np.random.default_rng(run.seed), env.reset(), env.action_masks()
     weights, biases = np.zeros((legal.shape[1], seen.shape[1])), np.zeros(legal.shape[1])

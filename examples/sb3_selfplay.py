@@ -18,7 +18,7 @@ GENERATIONS = 20
 steps = int(sys.argv[1]) if len(sys.argv) > 1 else 800_000
 torch.set_num_threads(1)  # more only slow a network this small
 
-env = blitz_train.make_vec_env(256, opponents="random", view="compact", episode="round")
+env = blitz_train.make_vec_env(256, opponents="random")
 model = MaskablePPO(
     "MlpPolicy",
     env,

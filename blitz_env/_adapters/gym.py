@@ -13,7 +13,6 @@ from blitz_common import CallOrderError, InputError, one_of, whole
 
 from .._game.values import Snapshot
 from .._render import RENDER_METADATA
-from .._spec.views import STATE
 from .one_seat import OneSeatAdapter
 
 _AUTORESET_MODES = [mode.value for mode in AutoresetMode]
@@ -67,7 +66,6 @@ class OneSeatEnv(_GymnasiumAdapter, gymnasium.Env):
     def __init__(self, *, render_mode: str | None = None, **options: Any) -> None:
         spaces = self._set_up(1, render_mode=render_mode, **options)
         self.observation_space, self.action_space = spaces
-        self.state_space = STATE.space(self.rules.players)
         self._ended, self._steps = np.zeros(1, np.bool_), np.zeros(1, np.int64)
         self._made_with_seed = self._set.seeded  # and not reset since
 
@@ -137,7 +135,7 @@ class OneSeatVectorEnv(_GymnasiumAdapter, VectorEnv):
         self.num_envs, (self.single_observation_space, self.single_action_space) = num_envs, spaces
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.single_state_space = STATE.space(self.rules.players)
+        self.single_state_space = self.state_space
         self._ended, self._steps = np.zeros(num_envs, np.bool_), np.zeros(num_envs, np.int64)
         if self._set.seeded:
             super().reset(seed=self._seed)

@@ -14,6 +14,7 @@ from .._game.rig import Rig
 from .._render import Renderer
 from .._spec.options import Options
 from .._spec.rules import Rules, resolve_rules
+from .._spec.views import STATE
 from .seam import load_opponents
 
 
@@ -54,6 +55,11 @@ class OneSeatAdapter:
     def view(self) -> str:
         """The learner's view, with its version."""
         return self._set.view.full_name
+
+    @property
+    def state_space(self) -> spaces.Box:
+        """Of one game."""
+        return STATE.space(self.rules.players)
 
     @property
     def opponents(self) -> Any:

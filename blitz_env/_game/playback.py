@@ -17,11 +17,6 @@ from .one_game import OneGame
 from .rig import Rig
 
 
-def rig_of(transcript: Transcript) -> Rig:
-    lives = lives_from_tokens(transcript.tokens, transcript.rules.players)
-    return Rig(tuple(transcript.deals[0].deck), transcript.dealer, lives)
-
-
 class Playback:
     """Iterating stops at every position, and gives the action played from it.
 
@@ -53,7 +48,8 @@ class Playback:
 
     def _deal(self, deal: Deal, first: bool) -> bool:
         if first:
-            return self.set.begin(rig=rig_of(self._transcript))
+            lives = lives_from_tokens(self._transcript.tokens, self.set.rules.players)
+            return self.set.begin(rig=Rig(tuple(deal.deck), self._transcript.dealer, lives))
         if not self.round_ended:
             raise InputError("it is dealt before the previous round has ended")
         if self.game["phase"] == Phase.OVER:

@@ -94,6 +94,7 @@ def transcribe(notes: Notes, rules: Rules, episode: str) -> Transcript:
         [left - 1 if left else None for left in lives],
         list(_play_again(take_games(notes.undealt, [0]), iter(notes.actions))),
         agents=[sitter.name for sitter in notes.sitters],
+        digests=[sitter.digests for sitter in notes.sitters],
     )
 
 

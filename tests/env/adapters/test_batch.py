@@ -298,7 +298,7 @@ def test_a_batch_too_large_for_memory_is_refused_before_anything_is_allocated():
         lambda count: gymnasium.make_vec("Blitz-v0", count, opponents=Scripted()),
         lambda count: blitz_env.sample_games(position, count),
     ):
-        with pytest.raises(MemoryError, match=r"1,000,000,000,000 games would need .* GB"):
+        with pytest.raises(ValueError, match=r"1,000,000,000,000 games would need .* GB"):
             make(10**12)
 
 

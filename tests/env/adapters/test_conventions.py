@@ -101,10 +101,10 @@ def test_a_wrapper_may_truncate(truncated):
 
 @pytest.mark.filterwarnings("ignore:An illegal action was replaced")
 def test_stable_baselines3_gets_episode_statistics_and_options_by_game():
-    env = blitz_train.make_vec_env(4, episode="round", view="compact")
+    env = blitz_train.make_vec_env(4)
     episodes = PPO("MlpPolicy", env, n_steps=16, n_epochs=1, seed=0).learn(64).ep_info_buffer
     assert len(episodes) > 4 and {abs(each["r"]) for each in episodes} <= {0, 0.5, 1}
-    env = blitz_train.make_vec_env(2)
+    env = blitz_train.make_vec_env(2, view="cards")
     env.set_options([rig(hand, "2D 3D 4D") for hand in ("2C 3C 4C", "2H 3H 4H")])
     assert [blitz_env.describe(row).hand[0] for row in env.reset()] == ["4C", "4H"]
 

@@ -9,7 +9,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 import blitz_env
 from blitz_env import IllegalActionError, Rules, actions_from_compact, describe, to_compact
-from tables import KNOCK, RefereedMatch, legal
+from tables import KNOCK, RULE_CHOICES, RefereedMatch, legal
 
 # Hypothesis writes caches even with no database.
 HOME = tempfile.TemporaryDirectory()
@@ -24,14 +24,8 @@ seeded = settings(
 )
 rules = st.builds(
     Rules,
-    players=st.integers(2, 16),
-    tokens=st.sampled_from([0, 1, 3, 99]),
-    three_of_a_kind=st.sampled_from([None, 30, 30.5]),
-    knocker_penalty=st.integers(1, 2),
-    knocker_safe_in_tie=st.booleans(),
-    first_lap_knock=st.booleans(),
-    empty_stock=st.sampled_from(["reshuffle", "showdown"]),
-    max_laps=st.sampled_from([30, 1, 2, 120]),
+    **{name: st.sampled_from(choices) for name, choices in RULE_CHOICES.items()}
+    | {"players": st.integers(2, 16)},
 )
 seeds = st.integers(0, 2**64)
 choices = st.integers(0, 120).flatmap(lambda length: st.binary(min_size=length, max_size=length))

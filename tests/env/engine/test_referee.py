@@ -7,18 +7,16 @@ import pytest
 
 import referee
 from blitz_env import Rules
-from tables import RefereedMatch, always_take, at_random, collector, patient, rig, throw_back
+from tables import RULE_CHOICES, RefereedMatch, always_take, at_random, collector, patient, rig, throw_back
 
 HOUSE_RULES = [
-    {"tokens": 0},
-    {"tokens": 9},
-    {"three_of_a_kind": 30},
-    {"three_of_a_kind": 30.5},
-    {"knocker_penalty": 1},
-    {"knocker_safe_in_tie": False},
-    {"first_lap_knock": False},
+    *(
+        {name: choice}
+        for name, choices in RULE_CHOICES.items()
+        for choice in choices[1:]
+        if name != "players"
+    ),
     {"empty_stock": "showdown", "players": 13, "tokens": 0},
-    {"max_laps": 1},
     {"max_laps": 2, "first_lap_knock": False},
 ]
 

@@ -1,4 +1,5 @@
 import copy
+import functools
 import pickle
 import subprocess
 import sys
@@ -10,14 +11,15 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks
-from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 
 import blitz_agents
 import blitz_env
-from blitz_train import make_vec_env
+import blitz_train
 from blitz_train._vec_env.vec_env import RoundByRound
 
 DRAW = 0
+make_vec_env = functools.partial(blitz_train.make_vec_env, view="cards", episode="match")
 # With seat 0 dealing, seat 1 gets the first card.
 OPPONENT_DEALT_31 = {"deck": "AS 2C KS 3D QS 4H", "dealer": 0}
 
@@ -181,6 +183,39 @@ def test_attributes_and_methods_answer_game_by_game():
         env.set_attr("opponents", "random", indices=0)
     with pytest.raises(ValueError, match="rules cannot be changed"):
         env.set_attr("rules", blitz_env.Rules(players=3))
+
+
+def test_the_defaults_are_those_of_version_1():
+    env, single = blitz_train.make_vec_env(2, seed=3), gymnasium.make("Blitz-v1")
+    assert np.array_equal(env.reset()[0], single.reset(seed=3)[0])
+    assert sum(dones[0] for _, _, dones in play(env, 6)) >= 3  # a knock ends a round, not a match
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        ("get_wrapper_attr", "rules"),
+        ("get_wrapper_attr", "view"),
+        ("get_wrapper_attr", "state_space"),
+        ("get_wrapper_attr", "render_mode"),
+        ("has_wrapper_attr", "action_masks"),
+        ("has_wrapper_attr", "label"),
+        ("set_wrapper_attr", "opponents", "greedy"),
+        ("set_wrapper_attr", "label", 1),
+        ("action_masks",),
+        ("state",),
+        ("close",),
+    ],
+    ids=str,
+)
+def test_methods_answer_as_on_a_vector_of_single_environments(call):
+    answers = []
+    for env in blitz_train.make_vec_env(2), DummyVecEnv([lambda: gymnasium.make("Blitz-v1")] * 2):
+        env.reset()
+        seen = [env.env_method("reset", seed=7 + row, indices=row)[0][0] for row in range(2)]
+        answers.append((seen, env.env_method(*call), env.get_attr("opponents")))
+        answers[-1] += (env.has_attr("label"),)
+    np.testing.assert_equal(*answers)
 
 
 def test_masks_reach_training_callbacks_and_evaluation():

@@ -1,11 +1,11 @@
 """One-seat games behind Stable-Baselines3's `VecEnv` interface."""
 
 import copy
-import functools
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
+import gymnasium
 import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
@@ -14,33 +14,22 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from blitz_common import InputError, checked_seed
 from blitz_env.internal import RENDER_METADATA, OneSeatAdapter
 
-_METHODS = ("action_masks", "state", "render", "set_opponents")
-_SHARED = (
-    "opponents",
-    "rules",
-    "view",
-    "render_mode",
-    "observation_space",
-    "action_space",
-    "metadata",
-    "spec",
-)
+_SHARED = ("opponents", "rules", "view", "render_mode", "observation_space", "action_space", "state_space")
 
 
 class BlitzVecEnv(OneSeatAdapter, VecEnv):
     """A game that ends restarts in the same step. Opponents and options are those of all games."""
 
-    spec = None  # as for any environment that `gymnasium.make` did not make
-
     def __init__(self, n_envs: int, **options: Any) -> None:
         spaces = self._set_up(n_envs, **options)
-        self._users_attributes: dict[str, dict[int, Any]] = {}
+        self._games = [_Game(self, row) for row in range(n_envs)]
         self._next_seed: int | None = None
         self._next_options: Any = None
+        self._returns, self._lengths = np.zeros(n_envs), np.zeros(n_envs, np.int64)
         self._made_at = time.monotonic()
         self._actions: Any = None
         super().__init__(len(self._set.rows), *spaces)
-        self.metadata = self.metadata | {"render_fps": RENDER_METADATA["render_fps"]}
+        self.metadata = self.metadata | _Game.metadata
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seed the next reset. Each game has a stream of its own under the one seed."""
@@ -63,7 +52,7 @@ class BlitzVecEnv(OneSeatAdapter, VecEnv):
         else:
             self._start(seed, options[0] if isinstance(options, list) else options)
         self._next_seed = None
-        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
+        self._returns[:] = self._lengths[:] = 0
         observations, masks = self._observe()
         self.reset_infos = [{"action_mask": mask} for mask in masks.astype(np.int8)]
         return observations
@@ -127,28 +116,11 @@ class BlitzVecEnv(OneSeatAdapter, VecEnv):
     def close(self) -> None:
         self._set.finish()
 
-    def has_attr(self, attr_name: str) -> bool:
-        return attr_name in (*_METHODS, *_SHARED, *self._users_attributes)
-
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        rows = self._rows(indices)
-        if attr_name in _SHARED:
-            return [getattr(self, attr_name)] * len(rows)
-        if attr_name in _METHODS:
-            return [functools.partial(self._call_one, attr_name, row) for row in rows]
-        try:
-            return [self._users_attributes[attr_name][row] for row in rows]
-        except KeyError:
-            raise AttributeError(f"A game of Blitz has no attribute {attr_name!r}") from None
+        return [getattr(game, attr_name) for game in self._picked(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if attr_name == "opponents":
-            self.env_method("set_opponents", value, indices=indices)
-        elif attr_name in (*_METHODS, *_SHARED):
-            raise InputError(f"{attr_name} cannot be changed. Make a new environment.")
-        else:
-            values = dict.fromkeys(self._rows(indices), value)
-            self._users_attributes.setdefault(attr_name, {}).update(values)
+        self.env_method("set_wrapper_attr", attr_name, value, indices=indices)
 
     def env_method(
         self,
@@ -157,29 +129,73 @@ class BlitzVecEnv(OneSeatAdapter, VecEnv):
         indices: VecEnvIndices = None,
         **method_kwargs: Any,
     ) -> list[Any]:
-        rows = self._rows(indices)
-        if method_name == "render":
-            return [self._render(row) for row in rows]
-        if method_name == "set_opponents":
-            if len(set(rows)) < self.num_envs:
-                raise InputError("All games share their opponents: leave out `indices`")
-            self.set_opponents(*method_args, **method_kwargs)
-            return [None] * len(rows)
-        if method_name in _METHODS:
-            return list(getattr(self, method_name)(*method_args, **method_kwargs)[rows])
-        raise AttributeError(f"A game of Blitz has no method {method_name!r}")
+        games = self._picked(indices)
+        if len(set(games)) == self.num_envs:  # what they share is then changed once for all
+            match method_name, method_args:
+                case "set_opponents", _:
+                    self.set_opponents(*method_args, **method_kwargs)
+                    return [None] * len(games)
+                case "set_wrapper_attr", ("opponents", opponents):
+                    self.set_opponents(opponents)
+                    return [True] * len(games)
+        return [getattr(game, method_name)(*method_args, **method_kwargs) for game in games]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [wrapper_class is Monitor] * len(self._rows(indices))
+        return [wrapper_class is Monitor] * len(self._picked(indices))
 
-    def _call_one(self, name: str, row: int, *arguments: Any, **options: Any) -> Any:
-        return self.env_method(name, *arguments, indices=row, **options)[0]
+    def _picked(self, indices: VecEnvIndices) -> list["_Game"]:
+        rows = [int(indices)] if isinstance(indices, np.integer) else self._get_indices(indices)
+        return [self._games[row] for row in rows]
 
-    def _rows(self, indices: VecEnvIndices) -> list[int]:
-        rows = self._set.rows
-        if indices is None:
-            return rows.tolist()
-        return rows[[indices] if isinstance(indices, int | np.integer) else list(indices)].tolist()
+    def _reset_one(self, row: int, seed: int | None, options: Any) -> tuple[Any, dict[str, Any]]:
+        self._start_each([seed] * self.num_envs, [options], [row])
+        self._returns[row] = self._lengths[row] = 0
+        observations, masks = self._observe()
+        return observations[row], {"action_mask": masks[row].astype(np.int8)}
+
+
+class _Game(gymnasium.Env):
+    """One game of the vector, as `get_attr`, `set_attr` and `env_method` reach it."""
+
+    metadata = RENDER_METADATA
+
+    def __init__(self, vector: BlitzVecEnv, row: int) -> None:
+        self._vector, self._row = vector, row
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _SHARED:
+            raise AttributeError(f"A game of Blitz has no attribute {name!r}")
+        return getattr(self._vector, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "opponents":
+            self.set_opponents(value)
+        if name in _SHARED:
+            raise InputError(f"{name} cannot be changed. Make a new environment.")
+        super().__setattr__(name, value)
+
+    @property
+    def render_mode(self) -> str | None:  # type: ignore[override]
+        return self._vector.render_mode
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        return self._vector._reset_one(self._row, seed, options)
+
+    def step(self, action: Any) -> NoReturn:
+        raise InputError("All games move together: call the vector's own step")
+
+    def set_opponents(self, opponents: Any) -> NoReturn:
+        raise InputError("All games share their opponents: leave out `indices`")
+
+    def action_masks(self) -> np.ndarray:
+        self._vector._set.require_started()
+        return self._vector._masks[self._row].copy()
+
+    def state(self) -> np.ndarray:
+        return self._vector._set.clone([self._row]).state()[0]
+
+    def render(self) -> Any:
+        return self._vector._render(self._row)
 
 
 class RoundByRound(BlitzVecEnv):
