@@ -17,18 +17,13 @@ import numba
 import numpy as np
 
 import blitz_env
+from blitz_env.internal import RULE_CHOICES
 
 GAMES = 256
 FEWEST_STEPS = 100  # at one table
 REPORTS = 10
 TABLE_SIZES = range(2, 17)
-HOUSE_RULES: dict[str, tuple[Any, ...]] = {
-    "three_of_a_kind": (None, 30, 30.5),
-    "knocker_penalty": (1, 2),
-    "knocker_safe_in_tie": (True, False),
-    "first_lap_knock": (True, False),
-    "empty_stock": ("reshuffle", "showdown"),
-}
+HOUSE_RULES = {name: choices for name, choices in RULE_CHOICES.items() if len(choices) <= 3}
 TOKENS = (0, 1, 3, 3, 99)
 MAX_LAPS = (1, 2, 30, 30, 120)
 EPISODES = (("match", "match"), ("match", "round"), ("round", "round"))

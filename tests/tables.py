@@ -7,9 +7,15 @@ import numpy as np
 
 import blitz_env
 import referee
-from blitz_env import parse_cards
+from blitz_env import Rules, parse_cards
+from blitz_env.internal import RULE_CHOICES
 
 DRAW, TAKE, KNOCK = 0, 1, 2
+# By rule, its default and then the ends of its range. So a new rule is refereed as it is added.
+RULE_SAMPLES = {
+    name: list(dict.fromkeys([getattr(Rules, name), *choices[:2], choices[-1]]))
+    for name, choices in RULE_CHOICES.items()
+}
 
 
 def discard(card):

@@ -28,9 +28,9 @@ from .._render import RENDER_METADATA, Renderer
 from .._spec.observations import whole_action
 from .._spec.options import Options
 from .._spec.rounds import Round, read_round
-from .._spec.rules import Rules, resolve_rules
+from .._spec.rules import Rules
 from .._spec.views import CARD_ACTIONS, STATE
-from .seam import load_opponents
+from .seam import load_opponents, rules_against
 
 # What a snapshot keeps beside the game. Shallow copies do: the containers' items never change.
 _TURN_TAKING = (
@@ -77,7 +77,7 @@ class BlitzEnv(AECEnv):
         **overrides: Any,
     ) -> None:
         super().__init__()
-        rules = resolve_rules(rules, overrides, type(self))
+        rules = rules_against(opponents, rules, overrides, type(self))
         options = Options.of(episode, reward, view, illegal)
         self.render_mode = render_mode
         self._renderer = Renderer(rules, render_mode, render_seat)
@@ -86,7 +86,7 @@ class BlitzEnv(AECEnv):
         )
         self._keep_seats = one_of("keep_seats", keep_seats, (True, False))
         self._set = OneGame(rules, options, record=record)
-        seated = self._opponents.names if self._opponents else [None] * rules.players
+        seated = self._opponents.seated if self._opponents else [None] * rules.players
         self._set.seat(seated)
         self._replaces = options.illegal == "replace"
         # In the usual case a legal action can go straight to the engine, which refuses any other.
@@ -112,6 +112,11 @@ class BlitzEnv(AECEnv):
     @property
     def rules(self) -> Rules:
         return self._set.rules
+
+    @property
+    def view(self) -> str:
+        """The view's name, with its version."""
+        return self._set.view.full_name
 
     @property
     def rounds(self) -> list[Round]:

@@ -55,6 +55,11 @@ class BatchEnv:
         return self._set.rules
 
     @property
+    def view(self) -> str:
+        """The view's name, with its version."""
+        return self._set.view.full_name
+
+    @property
     def num_games(self) -> int:
         return len(self._set.rows)
 

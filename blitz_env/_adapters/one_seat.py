@@ -13,9 +13,9 @@ from .._game.one_seat import OneSeatGames
 from .._game.rig import Rig
 from .._render import Renderer
 from .._spec.options import Options
-from .._spec.rules import Rules, resolve_rules
+from .._spec.rules import Rules
 from .._spec.views import STATE
-from .seam import load_opponents
+from .seam import load_opponents, rules_against
 
 
 class OneSeatAdapter:
@@ -37,7 +37,7 @@ class OneSeatAdapter:
         **overrides: Any,
     ) -> tuple[spaces.Box, spaces.Discrete]:
         """Returns the observation space and the action space of one game."""
-        rules = resolve_rules(rules, overrides, self._set_up)
+        rules = rules_against(opponents, rules, overrides, self._set_up)
         options, self._seed = Options.of(episode, reward, view, illegal), checked_seed(seed)
         self.render_mode, self._renderer = render_mode, Renderer(rules, render_mode, render_seat)
         seated = load_opponents(opponents, rules, self._seed)

@@ -19,6 +19,10 @@ class ParallelBlitzEnv(turn_based_aec_to_parallel_wrapper):
     def rules(self) -> Rules:
         return self.aec_env.rules
 
+    @property
+    def view(self) -> str:
+        return self.aec_env.view
+
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Any, Any]:
         observations, infos = super().reset(seed, options)
         return observations, self._naming_the_active_agent(infos)

@@ -36,7 +36,7 @@ class OneSeatGames:
 
     def seat(self, opponents: Opponents) -> None:
         """Other opponents, from their next move on."""
-        if [seat for seat, name in enumerate(opponents.names) if name is None] != [0]:
+        if [seat for seat, agent in enumerate(opponents.seated) if agent is None] != [0]:
             raise InputError("Opponents must fill every seat but 0, which is the learner's")
         opponents.replace(self.opponents, self.set)
         self.opponents = opponents

@@ -42,10 +42,6 @@ class Seating:
         self.agents = list({id(each): each for each in seated if each is not None}.values())
         self._agent_in = np.array([[*self.agents, None].index(each) for each in seated])
 
-    @property
-    def names(self) -> list[str | None]:
-        return [None if each is None else each.name for each in self.seated]
-
     def moves(self, games: GameSet, rows: np.ndarray) -> np.ndarray:
         """Card actions, for games in which an agent is to act."""
         if len(self.agents) == 1:

@@ -26,9 +26,7 @@ class Sitter(NamedTuple):
 
     @classmethod
     def of(cls, agent: Any) -> "Sitter":
-        if agent is None or isinstance(agent, str):
-            return cls(agent, {})
-        return cls(str(agent.name), dict(agent.digests))
+        return cls(None, {}) if agent is None else cls(str(agent.name), dict(agent.digests))
 
 
 @dataclass

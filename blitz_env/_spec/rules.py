@@ -72,6 +72,9 @@ class Rules:
 
 
 RULE_NAMES = tuple(field.name for field in dataclasses.fields(Rules))
+RULE_CHOICES: dict[str, Sequence[Any]] = {  # of every rule but the pack
+    field.name: field.metadata["choices"] for field in dataclasses.fields(Rules) if field.metadata
+}
 
 
 def pack_cards(pack: Cards | None) -> list[int]:

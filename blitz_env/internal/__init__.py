@@ -23,5 +23,5 @@ from .._spec.observations import (
 )
 from .._spec.options import Options, blank_games
 from .._spec.rounds import read_round
-from .._spec.rules import RULE_NAMES, pack_cards, resolve_rules
+from .._spec.rules import RULE_CHOICES, RULE_NAMES, pack_cards, resolve_rules
 from .._spec.views import CARDS, COMPACT, HISTORY, VIEWS, View, find_view, view_of_width

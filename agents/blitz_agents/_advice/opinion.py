@@ -51,6 +51,3 @@ class Onlooker:
     def _to_act(self, step: int) -> int | None:
         game = self._positions[step].games[0]
         return None if is_scored(game) else int(game["turn"])
-
-
-ASKINGS, SEARCHES = 50, 5

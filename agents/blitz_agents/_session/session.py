@@ -23,9 +23,7 @@ from blitz_env.internal import (
     OneGame,
     Opponents,
     Playback,
-    ask,
     is_scored,
-    resolve_rules,
     scene_of,
     seat_names,
     table_text,
@@ -35,11 +33,13 @@ from blitz_env.internal.engine import Game, Phase
 
 from .._advice.advise import BEST_PLAYER, MoveAdvice, rank_moves
 from .._advice.opinion import Onlooker
+from .._players.game import other_games
 from .._players.load import load
+from .._players.own_game import rules_for
 from .view import legal_moves, view_of
 
 YOU = 0
-HINT_BUDGET = 4_000_000
+HINT_BUDGET = 40_000
 _LONGEST_NAME = 14
 _WAITING = {
     "you": "It is your move",
@@ -52,8 +52,9 @@ _WAITING = {
 class Session:
     """A match in which you play seat 0, or watch `player` do so, against `opponents`.
 
-    Those are one agent for all the other seats, or a list. Steps number the positions from 0,
-    showdowns among them. Until your match is over, nothing here tells more than seat 0 may know.
+    Those are one agent for all the other seats, or a list. Without `rules`, the agents' own game
+    is played. Steps number the positions from 0, showdowns among them. Until your match is over,
+    nothing here tells more than seat 0 may know.
     """
 
     def __init__(
@@ -66,17 +67,21 @@ class Session:
         seed: int | None = None,
         record: PathLike | None = None,
     ) -> None:
-        rules, seed = resolve_rules(rules), checked_seed(seed)
-        agents = _one_or_each(opponents, rules.players)
+        agents = opponents if isinstance(opponents, list | tuple) else [opponents]
+        rules = rules_for(agents if player is None else [player, *agents], rules)
+        seed = checked_seed(seed)
+        _check_seats(len(agents), rules.players)
         self._opponents = Opponents(agents if len(agents) > 1 else agents[0], rules, seed, load)
         own_seed = derive_small_seed(seed, "player")
         self._player = None if player is None else load(player, rules, own_seed)
-        seated = None if self._player is None else str(self._player.name)
+        seated: list[Any] = [self._player, *self._opponents.seated[1:]]
         if names is None:
-            names = [seated or "You", *_opponent_names(agents, self._opponents, rules.players - 1)]
+            first = "You" if self._player is None else self._player.name
+            names = [first, *_opponent_names(agents, self._opponents, rules.players - 1)]
         games = OneGame(rules, seed=seed, record=record)
-        games.seat([seated, *self._opponents.names[1:]])
+        games.seat(seated)
         self._begin(games, names, seed, YOU if player is None else None, None)
+        self.made_for = other_games(filter(None, seated), rules)
         games.begin()
         self._arrive()
 
@@ -100,6 +105,7 @@ class Session:
         self, games: OneGame, names: Sequence[str], seed: int, you: int | None, source: Match | None
     ) -> None:
         self.rules, self._names = games.rules, list(names)
+        self.made_for: dict[str, Rules] = {}  # by name, for agents of another game than this
         if len(self._names) != self.rules.players:
             raise InputError(f"names must list {self.rules.players} seats, not {len(self._names)}")
         self._set, self._seed, self._you, self._source = games, seed, you, source
@@ -138,8 +144,8 @@ class Session:
         games = self._set
         if self.waiting == "deal":
             action = None
-        elif games.turns().item() == YOU:
-            action = ask(self._player, games, games.rows).item()
+        elif self._player and games.turns().item() == YOU:
+            action = self._player.moves(games, games.rows).item()
         else:
             action = self._opponents.moves(games, games.rows).item()
         self._take_step(action)
@@ -278,14 +284,12 @@ class Session:
         return onlooker.opinion(step)
 
 
-def _one_or_each(opponents: Any, players: int) -> Sequence[Any]:
-    agents = opponents if isinstance(opponents, list | tuple) else [opponents]
-    if len(agents) not in (1, players - 1):
+def _check_seats(agents: int, players: int) -> None:
+    if agents not in (1, players - 1):
         raise InputError(
             f"A table of {players} has room for {players - 1} besides you, and "
-            f"{len(agents)} agents are named. Name one for each seat, or one for all."
+            f"{agents} agents are named. Name one for each seat, or one for all."
         )
-    return agents
 
 
 def _opponent_names(given: Sequence[Any], opponents: Opponents, seats: int) -> list[str]:

@@ -6,15 +6,13 @@ import numpy as np
 import pytest
 
 from blitz_agents import Search, Session, load
-from blitz_agents._advice.opinion import ASKINGS, SEARCHES
+from blitz_agents._players.agent import Player
 from blitz_agents._session.showdown import explain
 from blitz_env import Round, Rules, UserError, load_dataset, read_matches
 from remembering import Auditor, Counter
 from tables import DRAW, KNOCK, TAKE
 
 DATA = Path(__file__).parents[2] / "data"
-
-pytestmark = pytest.mark.filterwarnings("ignore:The champion was not trained")
 
 
 def step(session):
@@ -125,13 +123,13 @@ def test_a_compact_policy_states_its_probabilities():
 
 def test_search_is_asked_only_a_few_times():
     class Counted(Search):
-        def act(self, observations, masks):
+        def choose(self, observations, masks, state):
             asked.append(len(masks))
-            return masks.argmax(1)
+            return masks.argmax(1), state
 
     asked = []
     assert at_your_turn(Session("threshold", seed=1)).probabilities(Counted())[DRAW] == 1
-    assert asked == [SEARCHES]
+    assert asked == [5]
 
 
 @pytest.mark.parametrize("game", ["tiny", "small", "medium"])
@@ -202,7 +200,7 @@ def test_a_hinter_sees_its_own_view_of_your_earlier_decisions_once(tmp_path):
     session.close()
     data = load_dataset(saved(session, tmp_path), "history")
     first, *later = (row.tobytes() for row in data.observations[data.seats == 0])
-    assert auditor.diaries[0] == [first, *(row for row in later for _ in range(ASKINGS))]
+    assert auditor.diaries[0] == [first, *(row for row in later for _ in range(Player.askings))]
 
 
 def test_an_agent_with_the_compact_view_is_told_in_cards():

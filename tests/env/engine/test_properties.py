@@ -9,7 +9,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 import blitz_env
 from blitz_env import IllegalActionError, Rules, actions_from_compact, describe, to_compact
-from tables import KNOCK, RULE_CHOICES, RefereedMatch, legal
+from tables import KNOCK, RULE_SAMPLES, RefereedMatch, legal
 
 # Hypothesis writes caches even with no database.
 HOME = tempfile.TemporaryDirectory()
@@ -24,7 +24,7 @@ seeded = settings(
 )
 rules = st.builds(
     Rules,
-    **{name: st.sampled_from(choices) for name, choices in RULE_CHOICES.items()}
+    **{name: st.sampled_from(choices) for name, choices in RULE_SAMPLES.items()}
     | {"players": st.integers(2, 16)},
 )
 seeds = st.integers(0, 2**64)

@@ -7,12 +7,21 @@ import pytest
 
 import referee
 from blitz_env import Rules
-from tables import RULE_CHOICES, RefereedMatch, always_take, at_random, collector, patient, rig, throw_back
+from tables import (
+    RULE_SAMPLES,
+    RefereedMatch,
+    always_take,
+    at_random,
+    collector,
+    patient,
+    rig,
+    throw_back,
+)
 
 HOUSE_RULES = [
     *(
         {name: choice}
-        for name, choices in RULE_CHOICES.items()
+        for name, choices in RULE_SAMPLES.items()
         for choice in choices[1:]
         if name != "players"
     ),

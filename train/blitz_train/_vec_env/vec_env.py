@@ -14,7 +14,15 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from blitz_common import InputError, checked_seed
 from blitz_env.internal import RENDER_METADATA, OneSeatAdapter
 
-_SHARED = ("opponents", "rules", "view", "render_mode", "observation_space", "action_space", "state_space")
+_SHARED = (
+    "opponents",
+    "rules",
+    "view",
+    "render_mode",
+    "observation_space",
+    "action_space",
+    "state_space",
+)
 
 
 class BlitzVecEnv(OneSeatAdapter, VecEnv):
