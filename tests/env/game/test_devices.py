@@ -18,9 +18,9 @@ from blitz_env._adapters import batch as batch_module
 from blitz_env._game.devices import Gpu
 from blitz_env._game.launch import for_gpu, signature
 from blitz_env.internal.engine import RowKernel, find_odds
-from blitz_train._algorithms.selfplay import hardware
-from blitz_train._algorithms.selfplay.opponents import MlpOpponent
-from blitz_train._algorithms.selfplay.table import Lesson, Table
+from blitz_train._algorithms.shared import hardware
+from blitz_train._algorithms.shared.opponents import MlpOpponent
+from blitz_train._algorithms.shared.table import Lesson, Table
 from blitz_train._kernels.peek import PEEK_WIDTH, peek, peek_at_next_hand
 from gpus import StandIn, needs_gpu
 from tables import patient_actions, rig
@@ -112,7 +112,10 @@ def test_a_bad_action_changes_nothing(on_gpu, actions, cause):
 def test_nothing_leaves_the_device_in_a_step_or_a_rollout(stand_in, monkeypatch):
     monkeypatch.setattr(batch_module, "find_device", lambda *_: stand_in)
     batch = BatchEnv(50, seed=0, view="compact", device="cuda")
-    rules, lesson = Rules(players=5), Lesson("match", "odds", 20, torch.float32, peek, PEEK_WIDTH)
+    rules, lesson = (
+        Rules(players=5),
+        Lesson("compact", "match", "odds", 20, torch.float32, peek, PEEK_WIDTH),
+    )
     machine = hardware.Hardware(stand_in.name, "float32", 1)
     opponent = MlpOpponent(blitz_agents.load("champion"), 5, machine)
     table = Table(50, rules, lesson, 0, stand_in, opponent)
@@ -157,7 +160,7 @@ def stop_half_way(progress):
 
 def test_self_play_with_the_gpus_code_learns_the_same_weights(stand_in, tmp_path, monkeypatch):
     expected = blitz_train.train(out=tmp_path / "cpu", **TRAINING).agent.layers
-    monkeypatch.setattr(hardware, "_games_device", lambda name: stand_in)
+    monkeypatch.setattr(hardware, "find_device", lambda name: stand_in)
     with pytest.raises(KeyboardInterrupt):
         blitz_train.train(out=tmp_path / "gpu", progress=stop_half_way, **TRAINING)
     resumed = blitz_train.train(out=tmp_path / "gpu", resume=True)
@@ -165,7 +168,6 @@ def test_self_play_with_the_gpus_code_learns_the_same_weights(stand_in, tmp_path
 
 
 @needs_gpu
-@pytest.mark.filterwarnings("error:The games stay on the CPU")
 @pytest.mark.parametrize("devices", [("cuda", "cuda"), ("cuda", "cpu"), ("cpu", "cuda")])
 def test_self_play_learns_on_a_gpu_and_resumes_on_any_device(tmp_path, devices):
     settings = {"opponents": ["champion-v0", "greedy"], "opponent_share": 0.2, "eval_matches": 0}
@@ -191,7 +193,7 @@ def test_every_kernel_compiles_for_a_gpu(stand_in, tmp_path, monkeypatch):
     from numba import cuda
 
     monkeypatch.setattr(batch_module, "find_device", lambda *_: stand_in)
-    monkeypatch.setattr(hardware, "_games_device", lambda name: stand_in)
+    monkeypatch.setattr(hardware, "find_device", lambda name: stand_in)
     for view in VIEWS:
         batch = BatchEnv(1, view=view, device="cuda")
         batch.reset(), batch.step([0]), batch.state()

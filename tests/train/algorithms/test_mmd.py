@@ -1,5 +1,7 @@
+import signal
+
 import numpy as np
-import pins
+import pytest
 
 import blitz_agents
 import blitz_train
@@ -20,6 +22,11 @@ def test_a_stopped_run_ends_as_one_that_never_stopped(tmp_path):
     def train(name, **more):
         return blitz_train.train("mmd", out=tmp_path / name, steps=2000, **SETTINGS, **more)
 
-    pins.stop_half_way(lambda: train("stopped"))
+    def stop_half_way(progress):
+        if progress.steps_done > progress.steps / 2:
+            signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        train("stopped", progress=stop_half_way)
     resumed, straight = train("stopped", resume=True).agent, train("straight").agent
     assert np.array_equal(resumed.layers[0][0], straight.layers[0][0])

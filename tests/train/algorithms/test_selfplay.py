@@ -13,18 +13,17 @@ from blitz_agents.internal import MatchOdds
 from blitz_env._spec.cards import as_set, parse_cards
 from blitz_env.internal import COMPACT, Cpu, blank_games
 from blitz_env.internal.engine import DRAW, KNOCK, TAKE
-from blitz_train._algorithms.networks import weights_of
-from blitz_train._algorithms.selfplay.experience import Experience
-from blitz_train._algorithms.selfplay.hardware import Hardware
-from blitz_train._algorithms.selfplay.learner import Batch, _worth_learning_from
-from blitz_train._algorithms.selfplay.muon import orthogonalise
-from blitz_train._algorithms.selfplay.network import Network
-from blitz_train._algorithms.selfplay.opponents import AskedOpponent, MlpOpponent
-from blitz_train._algorithms.selfplay.settings import Settings
-from blitz_train._algorithms.selfplay.table import Lesson, Table
+from blitz_train._algorithms.selfplay.learner import _worth_learning_from
+from blitz_train._algorithms.selfplay.settings import SelfPlaySettings
 from blitz_train._algorithms.selfplay.trainer import SelfPlay
+from blitz_train._algorithms.shared.experience import Experience
+from blitz_train._algorithms.shared.hardware import Hardware
+from blitz_train._algorithms.shared.network import Network, first_weights
+from blitz_train._algorithms.shared.opponents import AskedOpponent, MlpOpponent
+from blitz_train._algorithms.shared.optimizer import Descent, orthogonalise
+from blitz_train._algorithms.shared.table import Lesson, Table
+from blitz_train._kernels.choosing import sample_actions
 from blitz_train._kernels.credit import ENDED, credit_decisions
-from blitz_train._kernels.learning import ppo_slopes, sample_actions
 from blitz_train._kernels.luck import LUCK_WIDTH, write_luck
 from tables import patient_actions, random_actions
 
@@ -95,7 +94,7 @@ def patient_logits(features):
 
 
 def table_of(players, reward="odds", opponent=None):
-    lesson = Lesson("match", reward, 1, torch.float32, None, 0)
+    lesson = Lesson("compact", "match", reward, 1, torch.float32, None, 0)
     return Table(64, blitz_env.Rules(players=players), lesson, 0, Cpu(), opponent)
 
 
@@ -158,8 +157,8 @@ def test_luck_by_hand(action, first, expected):
 
 
 def trainer_of(**settings):
-    run = SimpleNamespace(rules=blitz_env.Rules(), seed=0, episode="match")
-    return SelfPlay(run, Settings(**settings), Hardware("cpu", "float32", torch.get_num_threads()))
+    run = SimpleNamespace(rules=blitz_env.Rules(), seed=0, episode="match", view="compact")
+    return SelfPlay(run, SelfPlaySettings(**settings), Hardware("cpu", "float32", 1))
 
 
 def test_knowing_the_luck_takes_most_noise_out_of_advantages():
@@ -179,26 +178,12 @@ def test_a_blind_critic_knows_no_luck():
 
 def test_the_critic_learns_from_its_share(monkeypatch):
     trainer, taught = trainer_of(games=64, critic_share=0.5), []
-    batch, teach = trainer.play(32, 0), trainer.learner._teach_critic
+    batch, teach = trainer.play(32, 0), trainer.learner.critic_loss
     monkeypatch.setattr(
-        trainer.learner, "_teach_critic", lambda *task: taught.append(task[1]) or teach(*task)
+        trainer.learner, "critic_loss", lambda *task: taught.append(task[1]) or teach(*task)
     )
     trainer.learner.update(batch, 0, 0)
     assert len(torch.cat(taught).unique()) == round(batch.closed.sum().item() / 2)
-
-
-@pytest.mark.parametrize("muon", [False, True])
-def test_a_widened_network_goes_on_as_it_would_have(muon):
-    old, new = (Network([5, 8, 1, outputs], 1.0, "cpu", torch.float32, muon) for outputs in (1, 3))
-    inputs, slopes = torch.randn(50, 5), torch.randn(1, 50)
-
-    def learn(network, slopes):
-        network.descend([network.gradients(network.trace(inputs)[1], slopes)], 50, 0.01)
-
-    learn(old, slopes)
-    new.load(new.widened(old.save()))
-    learn(old, slopes), learn(new, torch.cat([slopes, torch.zeros(2, 50)]))
-    torch.testing.assert_close(new(inputs), torch.cat([old(inputs), torch.zeros(2, 50)]))
 
 
 @pytest.mark.parametrize("name", ["champion-v0", "standardised"])
@@ -219,33 +204,10 @@ def test_a_frozen_network_makes_its_agents_moves(name):
     assert sizes == {2, 3, 4, 5}
 
 
-def test_the_gradients_are_those_of_autograd():
-    torch.manual_seed(0)
-    network, count = Network([5, 8, 8, 7], 1.0, "cpu", torch.float32, muon=True), 400
-    inputs, masks, rows = torch.randn(count, 5), torch.rand(count, 7) < 0.5, torch.randperm(count)
-    actions, old, gains = torch.randint(7, (count,)), -3 * torch.rand(count), torch.randn(count)
-    masks[torch.arange(count), actions] = True
-    logits, seen = network.trace(inputs[rows])
-    slopes, measures = torch.empty(7, count), torch.empty(2, count)
-    Cpu().run(
-        ppo_slopes, count, logits, rows, masks, actions, old, gains, 0.2, 0.1, slopes, measures
-    )
-    ours = network.gradients(seen, slopes)
-
-    log_probs = network.layers.requires_grad_()(inputs).masked_fill(~masks, -1e4).log_softmax(1)
-    ratio = (log_probs[torch.arange(count), actions] - old).exp()
-    loss = -torch.minimum(ratio * gains, ratio.clamp(0.8, 1.2) * gains).sum()
-    entropy = -(log_probs.exp() * log_probs).sum()
-    theirs = torch.autograd.grad(loss - 0.1 * entropy, list(network.layers.parameters()))
-    torch.testing.assert_close(ours, list(theirs), atol=1e-3, rtol=1e-3)
-    assert measures.sum(1).tolist() == pytest.approx([loss.item(), entropy.item()], rel=1e-3)
-
-
 def test_the_sample_of_certain_moves_weighs_as_much_as_all_of_them():
     log_probs = torch.tensor([0.5, 0.9, 1.0]).log().repeat(100_000)
-    batch = Batch.empty(torch.float32, "cpu")._replace(log_probs=log_probs)
-    rng = torch.Generator().manual_seed(0)
-    chosen, weights = _worth_learning_from(batch, torch.arange(len(log_probs)), rng)
+    sampled, weights = _worth_learning_from(log_probs, torch.Generator().manual_seed(0))
+    chosen = sampled.nonzero()[:, 0]
     assert (chosen % 3).bincount().tolist() == pytest.approx([100_000, 50_000, 5000], rel=0.05)
     assert (chosen % 3).bincount(weights[chosen]).tolist() == pytest.approx([100_000] * 3, rel=0.05)
 
@@ -260,8 +222,7 @@ def test_muon_evens_out_a_step(shape):
 
 
 def test_a_policy_picks_the_moves_of_its_network():
-    torch.manual_seed(0)
-    network = Network([192, 32, 32, 7], 1.0, "cpu", torch.float32, muon=True)
+    network = Network(first_weights([192, 32, 32, 7], 1.0, 0), "cpu", torch.float32, Descent())
     batch, rng = blitz_env.BatchEnv(300, players=3, seed=0), np.random.default_rng(0)
     step = batch.reset()
     for _ in range(7):
@@ -271,6 +232,4 @@ def test_a_policy_picks_the_moves_of_its_network():
     chosen = blitz_env.actions_from_compact(
         step.observation, np.where(masks, logits, -np.inf).argmax(1)
     )
-    assert (
-        Policy(weights_of(network.layers)).act(step.observation, step.action_mask) == chosen
-    ).all()
+    assert (Policy(network.layers()).act(step.observation, step.action_mask) == chosen).all()

@@ -6,8 +6,8 @@ plain self-play. A best response leads where self-play seldom goes, so games are
 loosely than the policy would, and a common position counts for little more than a rare one.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from typing import Annotated
 
 import numpy as np
 import torch
@@ -15,72 +15,72 @@ from torch import Tensor, nn
 
 from blitz_agents import Policy
 from blitz_common import derive_seed
+from blitz_common.models import Range, Settings
 from blitz_env import Rules
 from blitz_env.internal import Cpu
 from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH
 
 from .._kernels.peek import HAND_PEEK_WIDTH, PEEK_WIDTH, peek_at_next_hand
 from . import Algorithm
-from .networks import borrowing_torch, prefixed, unprefixed, weights_of
+from .networks import prefixed, unprefixed
 from .run import Run
-from .selfplay.experience import check_room, load_open, save_open
-from .selfplay.hardware import working_type
-from .selfplay.network import Network
-from .selfplay.table import Lesson, Table
-from .settings import MAX_LAYER, make_settings, setting
+from .settings import Layers, Share, Threads
+from .shared.experience import check_room, load_open, save_open
+from .shared.hardware import Precision, working_type
+from .shared.network import Network, first_weights, masked_log_softmax
+from .shared.optimizer import Descent
+from .shared.schedule import Count, Games, affordable_games, rollouts
+from .shared.table import Lesson, Table
 
 _PEEKS = PEEK_WIDTH + HAND_PEEK_WIDTH
-_MASKED_LOGIT = -1e4  # a probability of exactly 0, without the NaNs that infinity brings
-_FEWEST_ROLLOUTS = 16  # a small budget gets fewer games, so that it still learns
 _SURVEY_GAMES, _SURVEY_STEPS = 512, 32
+_ROUNDING = 1e-5  # features that differ by no more are the same
 _LEAST_SPREAD = 0.05  # a feature that hardly varies is not blown up
 _CLIP = 10.0  # in standard deviations
 _OUTCOME_SHARE = 0.5  # how far a move's real outcome corrects the critic's value of it
 _LEAST_CHANCE = 0.1  # the correction is divided by the move's chance, but by no less than this
 
 
-@dataclass(frozen=True)
-class Settings:
-    games: int = setting(1024, 1, 2**20)
-    rollout: int = setting(16, 1, 4096)
-    minibatches: int = setting(8, 1, 4096)
-    learning_rate: float = setting(0.006, 0, 1)
-    temperature_start: float = setting(0.1, 1e-6, 10)
-    temperature_end: float = setting(0.014, 1e-6, 10)
-    proximity: float = setting(0.1, 0, 100)
-    exploration: float = setting(0.5, 0, 1)
-    repeats: int = setting(4, 1, 2**30)
-    trace: float = setting(0.5, 0, 1)
-    hidden: tuple[int, ...] = setting((128, 128), 1, MAX_LAYER)
-    critic_hidden: tuple[int, ...] = setting((128, 64), 1, MAX_LAYER)
+class MmdSettings(Settings):
+    games: Games = 1024
+    rollout: Count = 16
+    minibatches: Count = 8
+    learning_rate: Share = 0.006
+    temperature_start: Annotated[float, Range(1e-6, 10)] = 0.1
+    temperature_end: Annotated[float, Range(1e-6, 10)] = 0.014
+    proximity: Annotated[float, Range(0, 100)] = 0.1
+    exploration: Share = 0.5
+    repeats: Annotated[int, Range(1, 2**30)] = 4
+    trace: Share = 0.5
+    hidden: Layers = (128, 128)
+    critic_hidden: Layers = (128, 64)
     deterministic: bool = False
-    precision: str = setting("auto", choices=("auto", "float32", "bfloat16"))
-    threads: int = setting(1, 1, 256)
+    precision: Precision = "auto"
+    threads: Threads = 1
 
 
-def check(settings: Settings, rules: Rules) -> None:
+def check(settings: MmdSettings, rules: Rules) -> None:
     check_room(settings.games, settings.rollout)
 
 
 def train(run: Run) -> Policy:
-    settings = make_settings(Settings, run.options)
-    with borrowing_torch(settings.threads):
-        learner, steps = _Learner(run, settings), run.steps_done
-        if run.checkpoint:
-            learner.load(run.checkpoint)
-        while steps < run.steps:
-            # All chance in an iteration comes from here, so a resumed run needs no saved generator.
-            seed, progress = derive_seed(run.seed, "iteration", steps), steps / run.steps
-            decisions = min(settings.rollout, -(-(run.steps - steps) // learner.count))
-            learner.table.play(learner.loose_logits, decisions, seed)
-            steps += decisions * learner.count
-            metrics = learner.update(progress, np.random.default_rng(seed))
-            run.report(steps, learner.policy, learner.save, **metrics)
+    settings = MmdSettings.parse(run.options)
+    torch.set_num_threads(settings.threads)
+    games = affordable_games(run, settings.games, settings.rollout)
+    learner = _Learner(run, settings, games)
+    if run.checkpoint:
+        learner.load(run.checkpoint)
+    for decisions, progress, seed, steps in rollouts(run, games, settings.rollout):
+        learner.table.play(learner.loose_logits, decisions, seed)
+        metrics = learner.update(progress, np.random.default_rng(seed))
+        run.report(steps, learner.policy, learner.save, **metrics)
     return learner.policy()
 
 
 def _table(run: Run, games: int, rollout: int, purpose: str) -> Table:
-    lesson = Lesson(run.episode, "round", rollout, torch.float32, peek_at_next_hand, _PEEKS)
+    lesson = Lesson(
+        run.view, run.episode, "round", rollout, torch.float32, peek_at_next_hand, _PEEKS
+    )
     return Table(games, run.rules, lesson, derive_seed(run.seed, purpose), Cpu())
 
 
@@ -96,8 +96,10 @@ class _Inputs:
         survey = table.experience
         features = survey.inputs[survey.masks.sum(1) > 1, :COMPACT_WIDTH].numpy()
         self.mean, self.scale = features.mean(0), 1 / np.maximum(features.std(0), _LEAST_SPREAD)
-        distinct = {features[:, at].tobytes(): at for at in reversed(range(COMPACT_WIDTH))}
-        self.kept = np.array(sorted(at for at in distinct.values() if np.ptp(features[:, at])))
+        columns = torch.from_numpy(features).T.double()
+        alike = torch.cdist(columns, columns) < _ROUNDING * len(features) ** 0.5
+        repeats_another = alike.tril(-1).any(1).numpy()
+        self.kept = np.flatnonzero((np.ptp(features, 0) > _ROUNDING) & ~repeats_another)
 
     def __call__(self, features: Tensor) -> Tensor:
         scaled = features.numpy().take(self.kept, 1)
@@ -106,38 +108,25 @@ class _Inputs:
         return torch.from_numpy(scaled).clamp_(-_CLIP, _CLIP)
 
 
-def _move_values(outputs: Tensor) -> Tensor:
-    """The critic has one output more than there are moves: a value that all of them share."""
-    return outputs[:-1] + outputs[-1:]
-
-
-def _log_probs(logits: Tensor, illegal: Tensor) -> Tensor:
-    return logits.masked_fill(illegal, _MASKED_LOGIT).log_softmax(0)
-
-
-def _fit(network: Network, inputs: Tensor, loss: Callable[[Tensor], Tensor], rate: float) -> float:
-    """One step down a loss that is summed over the decisions. Returns its mean."""
-    outputs, seen = network.trace(inputs)
-    total = loss(outputs.requires_grad_())
-    (slopes,) = torch.autograd.grad(total, outputs)
-    network.descend([network.gradients(seen, slopes)], len(inputs), rate)
-    return total.item() / len(inputs)
-
-
 class _Learner:
     """Tensors by action and decision are (actions, N), as `Network` gives them."""
 
-    def __init__(self, run: Run, settings: Settings) -> None:
-        self.settings, self.rules = settings, run.rules
-        self.count = min(settings.games, max(run.steps // (settings.rollout * _FEWEST_ROLLOUTS), 1))
-        self.table, self.inputs = _table(run, self.count, settings.rollout, "deals"), _Inputs(run)
-        torch.manual_seed(derive_seed(run.seed, "weights"))
+    def __init__(self, run: Run, settings: MmdSettings, games: int) -> None:
+        self.settings, self._run = settings, run
+        self.table, self.inputs = _table(run, games, settings.rollout, "deals"), _Inputs(run)
         width = len(self.inputs.kept)
-        options = run.device, working_type(settings.precision, run.device), True
-        self.actor = Network([width, *settings.hidden, COMPACT_ACTIONS], 0.01, *options)
-        sizes = [width + _PEEKS, *settings.critic_hidden, COMPACT_ACTIONS + 1]
-        self.critic = Network(sizes, 0.1, *options)
-        self._fingerprint = torch.randn(width)
+        options = run.device, working_type(settings.precision, run.device), Descent()
+        sizes = width, *settings.hidden, COMPACT_ACTIONS
+        self.actor = Network(first_weights(sizes, 0.01, derive_seed(run.seed, "actor")), *options)
+        sizes = width + _PEEKS, *settings.critic_hidden, COMPACT_ACTIONS + 1
+        self.critic = Network(first_weights(sizes, 0.1, derive_seed(run.seed, "critic")), *options)
+        rng = torch.Generator().manual_seed(derive_seed(run.seed, "fingerprint"))
+        self._fingerprint = torch.randn(width, generator=rng)
+
+    def _move_values(self, inputs: Tensor) -> Tensor:
+        """The critic has one output more than there are moves: a value that all of them share."""
+        own, shared = self.critic(inputs).split([COMPACT_ACTIONS, 1])
+        return own + shared
 
     def loose_logits(self, features: Tensor) -> Tensor:
         return self.actor(self.inputs(features)) * (1 - self.settings.exploration)
@@ -149,11 +138,12 @@ class _Learner:
             return {}
         features = self.inputs(experience.inputs[:size])
         inputs = torch.cat([features, experience.inputs[:size, COMPACT_WIDTH:]], 1)
-        illegal, actions = ~experience.masks[:size].T.contiguous(), experience.actions[None, :size]
+        legal, actions = experience.masks[:size].T.contiguous(), experience.actions[None, :size]
         # One decision for each distinct observation, and each decision's observation by number.
         _, examples, position = np.unique(features @ self._fingerprint, True, True)
-        before = _log_probs(self.actor(features[examples])[:, position], illegal)
-        values, returns = self._evaluate(inputs, before.exp(), actions)
+        with torch.no_grad():
+            before = masked_log_softmax(self.actor(features[examples])[:, position], legal)
+            values, returns = self._evaluate(inputs, before.exp(), actions)
         # Thinned by position alone, so the hidden cards behind each keep their odds.
         counts = np.bincount(position[closed])[position[closed]]
         chosen = closed[rng.random(len(closed)) * counts < settings.repeats]
@@ -161,28 +151,27 @@ class _Learner:
 
         rate, start = settings.learning_rate * (1 - progress), settings.temperature_start
         temperature = start * (settings.temperature_end / start) ** progress
-
-        def value_loss(outputs: Tensor) -> Tensor:
-            predicted = _move_values(outputs).gather(0, actions[:, rows])[0]
-            return nn.functional.mse_loss(predicted, returns[rows], reduction="sum")
-
-        def policy_loss(logits: Tensor) -> Tensor:
-            log_probs = _log_probs(logits, illegal[:, rows])
-            pull = temperature * log_probs + settings.proximity * (log_probs - before[:, rows])
-            return (log_probs.exp() * (pull - values[:, rows])).sum()
-
         for rows in order.tensor_split(min(settings.minibatches, len(order))):
-            metrics = {
-                "value_loss": _fit(self.critic, inputs.index_select(0, rows), value_loss, rate),
-                "policy_loss": _fit(self.actor, features.index_select(0, rows), policy_loss, rate),
-            }
+            predicted = self._move_values(inputs.index_select(0, rows)).gather(0, actions[:, rows])
+            value_loss = nn.functional.mse_loss(predicted[0], returns[rows])
+            self.critic.descend(self.critic.gradient(value_loss), rate)
+
+            logits = self.actor(features.index_select(0, rows))
+            log_probs = masked_log_softmax(logits, legal[:, rows])
+            policy = log_probs.exp()
+            gain = (policy * values[:, rows]).sum(0)
+            from_magnet = (policy * log_probs).sum(0)  # its KL divergence, but for a constant
+            from_before = (policy * (log_probs - before[:, rows])).sum(0)
+            pull = temperature * from_magnet + settings.proximity * from_before
+            policy_loss = (pull - gain).mean()
+            self.actor.descend(self.actor.gradient(policy_loss), rate)
         experience.forget_closed()
-        return metrics
+        return {"value_loss": value_loss.item(), "policy_loss": policy_loss.item()}
 
     def _evaluate(self, inputs: Tensor, policy: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         """Every move's value, and for the critic each decision's return, by expected SARSA(λ)."""
         experience, size = self.table.experience, len(inputs)
-        values = _move_values(self.critic(inputs))
+        values = self._move_values(inputs)
         played = values.gather(0, actions)[0]
         # The next decision counts at what the policy would make of it, whichever move was tried.
         forgone, successors = (values * policy).sum(0) - played, experience.successors[:size]
@@ -193,12 +182,13 @@ class _Learner:
         return values.scatter_add(0, actions, corrections[None]), played + errors
 
     def policy(self) -> Policy:
-        (weight, bias), *rest = weights_of(self.actor.layers)
+        (weight, bias), *rest = self.actor.layers()
         widened = np.zeros((len(bias), COMPACT_WIDTH))
         widened[:, self.inputs.kept] = weight
         return Policy(
             [(widened, bias), *rest],
-            rules=self.rules,
+            view=self._run.view,
+            rules=self._run.rules,
             deterministic=self.settings.deterministic,
             normalize=(self.inputs.mean, self.inputs.scale, _CLIP),
         )
@@ -215,4 +205,4 @@ class _Learner:
         self.table.load(unprefixed("games", arrays))
 
 
-MMD = Algorithm("mmd", train, 6_000_000, Settings, check)
+MMD = Algorithm("mmd", train, 6_000_000, MmdSettings, check, critic_peeks=lambda _: True)

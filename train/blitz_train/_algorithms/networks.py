@@ -1,34 +1,12 @@
-"""What the PyTorch learners share: networks, their export, and checkpoints without pickle."""
+"""Checkpoints without pickle: named arrays, and PyTorch's modules and optimisers as such."""
 
-import contextlib
-import itertools
-import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import torch
 from torch import nn
 
 from blitz_common import InputError
-
-
-def mlp(sizes: Sequence[int], last_gain: float) -> nn.Sequential:
-    """ReLU layers with orthogonal weights. A small `last_gain` starts the outputs near zero."""
-    layers: list[nn.Module] = []
-    for index, (inputs, outputs) in enumerate(itertools.pairwise(sizes), start=2):
-        layer = nn.Linear(inputs, outputs)
-        nn.init.orthogonal_(layer.weight, last_gain if index == len(sizes) else 1.0)
-        nn.init.zeros_(layer.bias)
-        layers += [layer, nn.ReLU(inplace=True)]
-    return nn.Sequential(*layers[:-1])
-
-
-def linear_layers(network: nn.Sequential) -> list[nn.Linear]:
-    return [layer for layer in network if isinstance(layer, nn.Linear)]
-
-
-def weights_of(network: nn.Sequential) -> list[tuple[np.ndarray, np.ndarray]]:
-    return [(_array(layer.weight), _array(layer.bias)) for layer in linear_layers(network)]
 
 
 def _array(tensor: torch.Tensor) -> np.ndarray:
@@ -77,21 +55,3 @@ def load_optimizer(optimizer: torch.optim.Optimizer, arrays: Mapping[str, np.nda
         index, _, key = name.partition(".")
         state.setdefault(int(index), {})[key] = torch.tensor(array)
     optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
-
-
-@contextlib.contextmanager
-def borrowing_torch(threads: int) -> Iterator[None]:
-    """Learn on so many threads, and leave the caller's threads and generators as they were."""
-    cudnn, gpus = torch.backends.cudnn, range(torch.accelerator.device_count())
-    gpu = torch.accelerator.current_accelerator() if gpus else None
-    flags, threads_before = (cudnn.deterministic, cudnn.benchmark), torch.get_num_threads()
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    try:
-        with torch.random.fork_rng(gpus, device_type=gpu.type if gpu else "cuda"):
-            torch.set_num_threads(threads)
-            yield
-    finally:
-        torch.set_num_threads(threads_before)
-        cudnn.deterministic, cudnn.benchmark = flags
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)

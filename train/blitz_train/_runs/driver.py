@@ -17,6 +17,7 @@ from blitz_agents.internal import Network
 from blitz_common import InputError, derive_seed, naming_file, require
 
 from .._algorithms.run import Run, Save
+from .._migrations.checkpoints import migrate_checkpoint
 from .clock import Clock
 from .folder import Checkpoint, CurvePoint, ExactPoint, Metrics, RunFolder
 from .handed import as_agent, made, write_whatever
@@ -61,7 +62,7 @@ class Driver:
             steps=plan.run.steps,
             options=frozen.options,
             folder=folder.path,
-            checkpoint=arrays,
+            checkpoint=arrays and migrate_checkpoint(plan.run.algo, arrays),
             steps_done=done,
             _listener=self._on_report,
         )

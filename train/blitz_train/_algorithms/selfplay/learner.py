@@ -1,4 +1,4 @@
-"""The actor, the critic, and PPO's update of them."""
+"""The actor, the critic, and PPO's update of them (Schulman and others, 2017)."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -9,16 +9,17 @@ import torch
 from torch import Tensor
 
 from blitz_agents import Policy
+from blitz_common import derive_seed
 from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH
 
-from ..._kernels.learning import ppo_slopes
 from ..._kernels.luck import LUCK_WIDTH
 from ..._kernels.peek import PEEK_WIDTH
 from ..networks import prefixed, unprefixed
-from .experience import Experience
-from .hardware import Hardware
-from .network import Network
-from .settings import Settings
+from ..shared.experience import Experience
+from ..shared.hardware import Hardware
+from ..shared.network import Network, first_weights, masked_log_softmax, weights_from
+from ..shared.optimizer import Descent
+from .settings import SelfPlaySettings
 
 _DOUBT_THAT_TEACHES = 0.2  # a move that was at most 80% likely is always learnt from
 _LEAST_SHARE = 0.05
@@ -36,64 +37,90 @@ class Batch(NamedTuple):
     closed: Tensor  # the others have no outcome yet, and teach nothing
 
     @classmethod
-    def empty(cls, inputs: torch.dtype, device: str) -> "Batch":
-        kinds = inputs, torch.bool, torch.int64, *[torch.float32] * 5, torch.bool
-        return cls(*(torch.empty(0, dtype=kind, device=device) for kind in kinds))
+    def empty(cls, size: int, dtype: torch.dtype, device: str) -> "Batch":
+        column = partial(torch.empty, size, device=device)
+        return cls(
+            inputs=column(COMPACT_WIDTH + PEEK_WIDTH, dtype=dtype),
+            masks=column(COMPACT_ACTIONS, dtype=torch.bool),
+            actions=column(dtype=torch.int64),
+            log_probs=column(),
+            luck=column(LUCK_WIDTH),
+            windfalls=column(),
+            advantages=column(),
+            returns=column(),
+            closed=column(dtype=torch.bool),
+        )
 
 
-class Shard(NamedTuple):
-    """What some decisions teach one network."""
-
-    gradients: list[Tensor]
-    measures: Tensor  # (measures, decisions)
+class Loss(NamedTuple):
+    total: Tensor  # over some decisions
+    metrics: dict[str, Tensor]
 
 
 class Course(NamedTuple):
     """What one network learns in an epoch. Neither network's course depends on the other's."""
 
     network: Network
-    teach: Callable[[Tensor], Shard]
+    loss: Callable[[Tensor], Loss]  # of some of the rows
     rows: Tensor
 
 
-def _worth_learning_from(batch: Batch, rows: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor]:
-    """A sample of the rows, and by decision a weight that makes up for those left out.
+def _worth_learning_from(log_probs: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor]:
+    """Whether each decision is in a sample, and a weight that makes up for those left out.
 
     Most moves were all but certain. Their gradients are tiny, so a few can stand in for the rest.
     """
-    shares = (-batch.log_probs.expm1() / _DOUBT_THAT_TEACHES).clamp(_LEAST_SHARE, 1)
-    drawn = torch.rand(len(rows), generator=rng, device=rows.device)
-    return rows[drawn < shares[rows]], 1 / shares
-
-
-def _value_and_windfall(outputs: Tensor, luck: Tensor) -> Tensor:
-    """The critic gives a value, and then what each measure of luck is worth in this position."""
-    return torch.stack([outputs[0], (outputs[1:] * luck.T).sum(0)])
+    shares = (-log_probs.expm1() / _DOUBT_THAT_TEACHES).clamp(_LEAST_SHARE, 1)
+    return torch.rand(len(shares), generator=rng, device=shares.device) < shares, 1 / shares
 
 
 class Learner:
-    def __init__(self, settings: Settings, hardware: Hardware, start: Policy | None) -> None:
+    def __init__(
+        self, settings: SelfPlaySettings, hardware: Hardware, seed: int, start: Policy | None
+    ) -> None:
         self.settings, self._hardware = settings, hardware
-        hidden = [len(bias) for _, bias in start.layers[:-1]] if start else settings.hidden
-        options = hardware.networks, hardware.dtype, settings.optimizer == "muon"
-        self.actor = Network([COMPACT_WIDTH, *hidden, COMPACT_ACTIONS], 0.01, *options)
-        self.critic = Network(
-            [COMPACT_WIDTH + PEEK_WIDTH, *settings.critic_hidden, 1 + LUCK_WIDTH], 0.1, *options
-        )
-        if start:
-            self.actor.set_weights(start.layers)
+        options = hardware.networks, hardware.dtype, Descent(muon=settings.optimizer == "muon")
+        sizes = COMPACT_WIDTH, *settings.hidden, COMPACT_ACTIONS
+        fresh = first_weights(sizes, 0.01, derive_seed(seed, "actor"))
+        self.actor = Network(weights_from(start.layers) if start else fresh, *options)
+        sizes = COMPACT_WIDTH + PEEK_WIDTH, *settings.critic_hidden, 1 + LUCK_WIDTH
+        self.critic = Network(first_weights(sizes, 0.1, derive_seed(seed, "critic")), *options)
 
+    def _appraise(self, inputs: Tensor, luck: Tensor) -> tuple[Tensor, Tensor]:
+        """Each decision's value, and its windfall: the critic prices each measure of its luck."""
+        value, prices = self.critic(inputs).split([1, LUCK_WIDTH])
+        return value[0], (prices * luck.T).sum(0)
+
+    @torch.no_grad()
     def judge(self, experience: Experience) -> Batch:
         """A table's decisions with their advantages. It shares memory with `experience`."""
         rows, shards = slice(experience.size), self._hardware.shards
         inputs, luck = experience.inputs[rows], experience.luck[rows]
-        outputs = torch.cat([self.critic(shard) for shard in shards(inputs)], 1)
-        values, windfalls = _value_and_windfall(outputs, luck)
+        appraised = map(self._appraise, shards(inputs), shards(luck))
+        values, windfalls = map(torch.cat, zip(*appraised, strict=True))
         earned = experience.rewards[rows] - windfalls
         advantages = experience.advantages(values, earned, self.settings.gae_lambda)
         returns = advantages + values + windfalls
         moves = experience.masks[rows], experience.actions[rows], experience.log_probs[rows]
         return Batch(inputs, *moves, luck, windfalls, advantages, returns, experience.closed())
+
+    def critic_loss(self, batch: Batch, rows: Tensor) -> Loss:
+        inputs, luck = batch.inputs.index_select(0, rows), batch.luck.index_select(0, rows)
+        values, windfalls = self._appraise(inputs, luck)
+        squared_errors = (values + windfalls - batch.returns[rows]).square().sum()
+        return Loss(squared_errors, {"value_loss": squared_errors.detach() / len(rows)})
+
+    def actor_loss(self, batch: Batch, weights: Tensor, bonus: float, rows: Tensor) -> Loss:
+        """PPO's clipped objective and a bonus for entropy, with each decision weighted."""
+        advantages, weights, clip = batch.advantages[rows], weights[rows], self.settings.clip
+        logits = self.actor(batch.inputs[:, :COMPACT_WIDTH].index_select(0, rows))
+        log_probs = masked_log_softmax(logits, batch.masks.index_select(0, rows).T.contiguous())
+        ratios = (log_probs.gather(0, batch.actions[None, rows])[0] - batch.log_probs[rows]).exp()
+        gains = torch.minimum(ratios * advantages, ratios.clamp(1 - clip, 1 + clip) * advantages)
+        entropies = -(log_probs.exp() * log_probs).sum(0)
+        gain, entropy, count = weights @ gains, weights @ entropies, weights.sum()
+        metrics = {"policy_loss": -gain.detach() / count, "entropy": entropy.detach() / count}
+        return Loss(-gain - bonus * entropy, metrics)
 
     def update(self, batch: Batch, progress: float, seed: int) -> dict[str, float]:
         """Learn from the closed decisions. `progress` runs from 0 to 1 over the run."""
@@ -109,45 +136,32 @@ class Learner:
         for _ in range(settings.epochs):
             order = closed[torch.randperm(len(closed), generator=rng, device=closed.device)]
             studied = order[: max(round(settings.critic_share * len(order)), settings.minibatches)]
-            courses = [Course(self.critic, partial(self._teach_critic, batch), studied)]
-            if progress >= settings.critic_warmup:
-                chosen, weights = _worth_learning_from(batch, order, rng)
-                if len(chosen):
-                    teach = partial(self._teach_actor, batch, weights, bonus)
-                    courses.append(Course(self.actor, teach, chosen))
+            courses = [Course(self.critic, partial(self.critic_loss, batch), studied)]
+            sampled, weights = _worth_learning_from(batch.log_probs, rng)
+            if progress >= settings.critic_warmup and len(chosen := order[sampled[order]]):
+                loss = partial(self.actor_loss, batch, weights, bonus)
+                courses.insert(0, Course(self.actor, loss, chosen))  # the longer starts first
             parts = min(settings.minibatches, *(len(course.rows) for course in courses))
             follow = partial(self._follow, parts=parts, size=len(closed) / parts, rate=rate)
             latest = self._hardware.side_by_side(follow, courses)
-        means = torch.cat([shard.measures.mean(1) for shard in latest]).tolist()
-        return dict(zip(("value_loss", "policy_loss", "entropy"), means, strict=False))
+        return {name: float(value) for metrics in latest for name, value in metrics.items()}
 
-    def _follow(self, course: Course, parts: int, size: float, rate: float) -> Shard:
-        """One step of the network on each part of its rows. Returns a shard of the last."""
+    def _follow(self, course: Course, parts: int, size: float, rate: float) -> dict[str, Tensor]:
+        """One step on each part of the rows, which stands for `size` decisions. Returns metrics."""
+
+        def study(shard: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+            loss = course.loss(shard)
+            return course.network.gradient(loss.total / size), loss.metrics
+
         for part in course.rows.tensor_split(parts):
-            shards = self._hardware.map(course.teach, self._hardware.shards(part))
-            course.network.descend([shard.gradients for shard in shards], size, rate)
-        return shards[0]
-
-    def _teach_critic(self, batch: Batch, rows: Tensor) -> Shard:
-        outputs, seen = self.critic.trace(batch.inputs.index_select(0, rows))
-        luck = batch.luck.index_select(0, rows)
-        errors = _value_and_windfall(outputs, luck).sum(0, keepdim=True) - batch.returns[rows]
-        slopes = 2 * torch.cat([errors, errors * luck.T])
-        return Shard(self.critic.gradients(seen, slopes), errors.square())
-
-    def _teach_actor(self, batch: Batch, weights: Tensor, bonus: float, rows: Tensor) -> Shard:
-        logits, seen = self.actor.trace(batch.inputs[:, :COMPACT_WIDTH].index_select(0, rows))
-        slopes, measures = torch.empty_like(logits), torch.empty_like(logits[:2])
-        played = rows, batch.masks, batch.actions, batch.log_probs, batch.advantages
-        loss = self.settings.clip, bonus, slopes, measures
-        self._hardware.games.run(ppo_slopes, len(rows), logits, *played, *loss)
-        weight = weights[rows]
-        return Shard(self.actor.gradients(seen, slopes * weight), measures * weight / weight.mean())
+            studied = self._hardware.map(study, self._hardware.shards(part))
+            gradients, metrics = zip(*studied, strict=True)
+            course.network.descend(sum(gradients[1:], gradients[0]), rate)
+        return metrics[0]
 
     def save(self) -> dict[str, np.ndarray]:
         return prefixed("actor", self.actor.save()) | prefixed("critic", self.critic.save())
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.actor.load(unprefixed("actor", arrays))
-        # Older checkpoints have a critic that gives a value alone.
-        self.critic.load(self.critic.widened(unprefixed("critic", arrays)))
+        self.critic.load(unprefixed("critic", arrays))

@@ -1,36 +1,38 @@
 """The settings of self-play. `docs/training.md` explains each."""
 
-from dataclasses import dataclass
+from typing import Annotated, Literal
 
+from blitz_common.models import Range, Settings
 from blitz_env.internal.engine import MAX_PLAYERS
 
-from ..settings import MAX_LAYER, setting
+from ..settings import Layers, Share, Threads, Weight
+from ..shared.hardware import Precision
+from ..shared.schedule import Count, Epochs, Games
 
 
-@dataclass(frozen=True)
-class Settings:
-    games: int = setting(1024, 1, 2**20)
-    rollout: int = setting(32, 1, 4096)
-    epochs: int = setting(1, 1, 100)
-    minibatches: int = setting(8, 1, 4096)
-    optimizer: str = setting("muon", choices=("muon", "adam"))
-    learning_rate: float = setting(0.003, 0, 1)
-    entropy_start: float = setting(0.03, 0, 10)
-    entropy_end: float = setting(0.003, 0, 10)
-    gae_lambda: float = setting(0.3, 0, 1)
-    clip: float = setting(0.2, 0, 10)
-    hidden: tuple[int, ...] = setting((128, 128), 1, MAX_LAYER)
-    critic_hidden: tuple[int, ...] = setting((128, 64), 1, MAX_LAYER)
-    critic_share: float = setting(0.25, 0.01, 1)
+class SelfPlaySettings(Settings):
+    games: Games = 1024
+    rollout: Count = 32
+    epochs: Epochs = 1
+    minibatches: Count = 8
+    optimizer: Literal["muon", "adam"] = "muon"
+    learning_rate: Share = 0.003
+    entropy_start: Weight = 0.03
+    entropy_end: Weight = 0.003
+    gae_lambda: Share = 0.3
+    clip: Weight = 0.2
+    hidden: Layers = (128, 128)
+    critic_hidden: Layers = (128, 64)
+    critic_share: Annotated[float, Range(0.01, 1)] = 0.25
     critic_peeks: bool = True
-    reward: str = setting("odds", choices=("odds", "round", "match"))
-    tables: tuple[int, ...] = setting((), 2, MAX_PLAYERS)
+    reward: Literal["odds", "round", "match"] = "odds"
+    tables: tuple[Annotated[int, Range(2, MAX_PLAYERS)], ...] = ()
     opponents: tuple[str, ...] = ()
-    opponent_share: float = setting(0.5, 0, 1)
-    snapshot_share: float = setting(0.0, 0, 1)
-    snapshots: int = setting(20, 1, 1000)
+    opponent_share: Share = 0.5
+    snapshot_share: Share = 0.0
+    snapshots: Annotated[int, Range(1, 1000)] = 20
     start_from: str = ""
-    critic_warmup: float = setting(0.0, 0, 1)
+    critic_warmup: Share = 0.0
     deterministic: bool = True
-    precision: str = setting("auto", choices=("auto", "float32", "bfloat16"))
-    threads: int = setting(1, 1, 256)
+    precision: Precision = "auto"
+    threads: Threads = 1

@@ -2,32 +2,32 @@
 
 import dataclasses
 import itertools
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
 
 import blitz_agents
-from blitz_agents import Agent, Policy
+from blitz_agents import Policy
+from blitz_agents.internal import Player
 from blitz_common import InputError, derive_seed
 from blitz_env import Rules
-from blitz_env.internal import COMPACT, Cpu
+from blitz_env.internal import Cpu
 
 from ..._kernels.peek import PEEK_WIDTH, peek
 from .. import Algorithm
-from ..networks import borrowing_torch, prefixed, unprefixed, weights_of
+from ..networks import prefixed, unprefixed
 from ..run import Run
-from ..settings import make_settings
-from .experience import Experience, check_room, load_open, save_open
-from .hardware import Hardware
+from ..shared.experience import check_room, load_open, save_open
+from ..shared.hardware import Hardware
+from ..shared.opponents import AskedOpponent, MlpOpponent, compact_policy, is_mlp
+from ..shared.schedule import rollouts
+from ..shared.table import Lesson, Table
 from .learner import Batch, Learner
-from .opponents import AskedOpponent, MlpOpponent, is_mlp, policy_for
-from .settings import Settings
-from .table import Lesson, Table
+from .settings import SelfPlaySettings
 
 
-def check(settings: Settings, rules: Rules) -> None:
+def check(settings: SelfPlaySettings, rules: Rules) -> None:
     if _self_play_share(settings) < 0:
         raise InputError("opponent_share and snapshot_share add up to more than 1")
     check_room(settings.games, settings.rollout)
@@ -38,40 +38,34 @@ def check(settings: Settings, rules: Rules) -> None:
 
 
 def train(run: Run) -> Policy:
-    settings = make_settings(Settings, run.options)
+    settings = SelfPlaySettings.parse(run.options)
     hardware = Hardware(run.device, settings.precision, settings.threads)
-    with borrowing_torch(settings.threads), closing(hardware):
-        trainer = SelfPlay(run, settings, hardware)
-        if run.checkpoint:
-            trainer.load(run.checkpoint)
-        steps = run.steps_done
-        while steps < run.steps:
-            # All chance in an iteration comes from here, so a resumed run needs no saved generator.
-            seed, progress = derive_seed(run.seed, "iteration", steps), steps / run.steps
-            decisions = min(settings.rollout, -(-(run.steps - steps) // trainer.games))
-            trainer.seat_snapshots(progress, seed)
-            metrics = trainer.learner.update(trainer.play(decisions, seed), progress, seed)
-            steps += decisions * trainer.games
-            run.report(steps, trainer.policy, trainer.save, **metrics)
+    torch.set_num_threads(settings.threads)
+    trainer = SelfPlay(run, settings, hardware)
+    if run.checkpoint:
+        trainer.load(run.checkpoint)
+    for decisions, progress, seed, steps in rollouts(run, trainer.games, settings.rollout):
+        trainer.seat_snapshots(progress, seed)
+        metrics = trainer.learner.update(trainer.play(decisions, seed), progress, seed)
+        run.report(steps, trainer.policy, trainer.save, **metrics)
     return trainer.policy()
 
 
-def _self_play_share(settings: Settings) -> float:
+def _self_play_share(settings: SelfPlaySettings) -> float:
     opponents = settings.opponent_share if settings.opponents else 0
     return round(1 - opponents - settings.snapshot_share, 9)
 
 
-def _table_rules(settings: Settings, rules: Rules) -> list[Rules]:
+def _table_rules(settings: SelfPlaySettings, rules: Rules) -> list[Rules]:
     return [dataclasses.replace(rules, players=size) for size in settings.tables] or [rules]
 
 
-def _starting_policy(settings: Settings, rules: Rules) -> Policy | None:
+def _starting_policy(settings: SelfPlaySettings, rules: Rules) -> Policy | None:
     if not settings.start_from:
         return None
     agent = blitz_agents.load(settings.start_from, rules)
-    policy = policy_for(agent, rules.players)
-    ours = COMPACT.full_name, "relu", None
-    if not isinstance(policy, Policy) or (policy.view, policy.activation, policy.normalize) != ours:
+    policy = compact_policy(agent, rules.players)
+    if not policy or policy.activation != "relu" or policy.normalize:
         raise InputError(f"Training can only start from a self-play policy, not {agent.name}")
     return policy
 
@@ -79,12 +73,12 @@ def _starting_policy(settings: Settings, rules: Rules) -> Policy | None:
 class SelfPlay:
     """A group is the games of one table size and opponent. It is cut into tables, for the cores."""
 
-    def __init__(self, run: Run, settings: Settings, hardware: Hardware) -> None:
-        self.settings, self.rules, self._hardware = settings, run.rules, hardware
-        torch.manual_seed(derive_seed(run.seed, "weights"))
-        self.learner = Learner(settings, hardware, _starting_policy(settings, run.rules))
+    def __init__(self, run: Run, settings: SelfPlaySettings, hardware: Hardware) -> None:
+        self.settings, self._run, self._hardware = settings, run, hardware
+        self.learner = Learner(settings, hardware, run.seed, _starting_policy(settings, run.rules))
         peeks = peek if settings.critic_peeks else None, PEEK_WIDTH, settings.critic_peeks
-        lesson = Lesson(run.episode, settings.reward, settings.rollout, hardware.dtype, *peeks)
+        task = run.view, run.episode, settings.reward, settings.rollout
+        lesson = Lesson(*task, hardware.dtype, *peeks)
         self.snapshots: list[Policy] = []
         self._groups: list[list[Table]] = []
         self._snapshot_groups: list[list[Table]] = []
@@ -99,11 +93,12 @@ class SelfPlay:
                 self._snapshot_groups.append(self._groups[-1])
         self._tables = list(itertools.chain(*self._groups))
         self._experiences = [table.experience for table in self._tables]
-        self._batch = Batch.empty(hardware.dtype, hardware.games.name)
+        room = sum(len(each.actions) for each in self._experiences)
+        self._batch = Batch.empty(room, hardware.dtype, hardware.games.name)
         self.games = sum(each.games for each in self._experiences)
 
     def _add_group(
-        self, share: float, rules: Rules, agent: Agent | None, lesson: Lesson, seed: int
+        self, share: float, rules: Rules, agent: Player | None, lesson: Lesson, seed: int
     ) -> None:
         hardware, seed = self._hardware, derive_seed(seed, "table", len(self._groups))
         games = max(round(self.settings.games * share / max(len(self.settings.tables), 1)), 1)
@@ -116,14 +111,15 @@ class SelfPlay:
             table = Table(count, rules, lesson, derive_seed(seed, index), hardware.games, opponent)
             self._groups[-1].append(table)
 
-    def _frozen(self, agent: Agent, rules: Rules) -> MlpOpponent:
+    def _frozen(self, agent: Player, rules: Rules) -> MlpOpponent:
         return MlpOpponent(agent, rules.players, self._hardware)
 
     def policy(self) -> Policy:
-        deterministic = self.settings.deterministic
-        return Policy(
-            weights_of(self.learner.actor.layers), rules=self.rules, deterministic=deterministic
-        )
+        return self._as_policy(self.learner.actor.layers())
+
+    def _as_policy(self, layers: Sequence[tuple[np.ndarray, np.ndarray]]) -> Policy:
+        run, deterministic = self._run, self.settings.deterministic
+        return Policy(layers, view=run.view, rules=run.rules, deterministic=deterministic)
 
     def seat_snapshots(self, progress: float, seed: int) -> None:
         if self._snapshot_groups and len(self.snapshots) <= progress * self.settings.snapshots:
@@ -137,18 +133,18 @@ class SelfPlay:
 
     def play(self, decisions: int, seed: int) -> Batch:
         """A rollout at every table, as one batch."""
+        sizes = (each.size + decisions * each.games for each in self._experiences)
+        edges = [0, *itertools.accumulate(sizes)]
 
-        def rollout(index: int) -> Batch:
+        def rollout(index: int) -> None:
             table = self._tables[index]
             table.play(self.learner.actor, decisions, derive_seed(seed, "table", index))
-            judged = self.learner.judge(table.experience)
-            return Batch(*(column.to(self._hardware.games.name) for column in judged))
+            for column, part in zip(self._batch, self.learner.judge(table.experience), strict=True):
+                column[edges[index] : edges[index + 1]] = part
+            table.experience.forget_closed()
 
-        batches = self._hardware.map(rollout, range(len(self._tables)))
-        for column, *parts in zip(self._batch, *batches, strict=True):
-            torch.cat(parts, out=column.resize_(0))  # in place: fresh memory is slow to touch
-        self._hardware.map(Experience.forget_closed, self._experiences)
-        return self._batch
+        self._hardware.map(rollout, range(len(self._tables)))
+        return Batch(*(column[: edges[-1]] for column in self._batch))
 
     def save(self) -> dict[str, np.ndarray]:
         arrays = self.learner.save() | prefixed("experience", save_open(self._experiences))
@@ -173,7 +169,15 @@ class SelfPlay:
         weights, biases = (unprefixed(f"snapshots.{part}", arrays) for part in ("weight", "bias"))
         for age in range(len(weights.get("0", ()))):
             layers = [(weights[str(i)][age], biases[str(i)][age]) for i in range(len(weights))]
-            self.snapshots.append(Policy(layers, deterministic=self.settings.deterministic))
+            self.snapshots.append(self._as_policy(layers))
 
 
-SELF_PLAY = Algorithm("selfplay", train, 6_000_000, Settings, check)
+SELF_PLAY = Algorithm(
+    "selfplay",
+    train,
+    6_000_000,
+    SelfPlaySettings,
+    check,
+    critic_peeks=lambda settings: settings.critic_peeks,
+    games_on_gpu=True,
+)

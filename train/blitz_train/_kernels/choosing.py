@@ -1,11 +1,9 @@
-"""From logits (actions, N) to moves, and to the slope of PPO's loss."""
+"""From logits (actions, N) to moves."""
 
 import math
 from typing import Any
 
 from blitz_env.internal.engine import Array, RowKernel, branch, fraction, jit
-
-POLICY_LOSS, ENTROPY = range(2)
 
 
 @jit
@@ -44,34 +42,3 @@ def sample_actions(
             left -= math.exp(log_probs[row])
             if left < 0:
                 break
-
-
-@RowKernel
-def ppo_slopes(
-    column: int,
-    logits: Array,
-    rows: Array,  # the decision behind each column, in the next four arrays
-    masks: Array,
-    actions: Array,
-    old_log_probs: Array,
-    advantages: Array,
-    clip: float,
-    entropy_bonus: float,
-    slopes: Array,  # written: of the clipped loss less the bonus, by logit
-    measures: Array,  # written: POLICY_LOSS and ENTROPY
-) -> None:
-    row = rows[column]
-    mask, played, gain = masks[row], actions[row], advantages[row]
-    log_total, entropy = _log_total(logits, column, mask), 0.0
-    for action in range(len(mask)):
-        log_prob = logits[action, column] - log_total
-        slopes[action, column] = math.exp(log_prob) if mask[action] else 0  # for now, its chance
-        entropy -= slopes[action, column] * log_prob
-    ratio = math.exp(logits[played, column] - log_total - old_log_probs[row])
-    free, clipped = ratio * gain, min(max(ratio, 1 - clip), 1 + clip) * gain
-    pull = free if free <= clipped else 0.0
-    for action in range(len(mask)):
-        surprise = logits[action, column] - log_total + entropy
-        slopes[action, column] *= pull + entropy_bonus * surprise
-    slopes[played, column] -= pull
-    measures[POLICY_LOSS, column], measures[ENTROPY, column] = -min(free, clipped), entropy

@@ -92,8 +92,6 @@ def save_open(experiences: Sequence[Experience]) -> dict[str, np.ndarray]:
 
 
 def load_open(experiences: Sequence[Experience], arrays: Mapping[str, np.ndarray]) -> None:
-    # As in a stored game, a column that an older checkpoint lacks starts afresh.
-    arrays = {"luck": np.zeros((len(arrays["actions"]), LUCK_WIDTH)), **arrays}
     by_table = torch.tensor(arrays["open"]).split([each.games for each in experiences])
     for each, latest in zip(experiences, by_table, strict=True):
         device, seats = each.latest.device, each.latest.shape[1]

@@ -17,8 +17,8 @@ from blitz_env import Rules
 from blitz_env.internal import COMPACT, Device, GameSet, Options
 from blitz_env.internal.engine import COMPACT_WIDTH, NOBODY, RowKernel
 
+from ..._kernels.choosing import sample_actions
 from ..._kernels.credit import credit_decisions, note_odds, pay_by_odds
-from ..._kernels.learning import sample_actions
 from ..._kernels.luck import write_luck
 from .experience import Experience
 from .opponents import Opponent
@@ -30,6 +30,7 @@ _LEARNER = 0
 class Lesson:
     """What a learner wants of its tables."""
 
+    view: str
     episode: str
     reward: str
     rollout: int
@@ -52,7 +53,7 @@ class Table:
         # A single round has no match to win.
         self._reward = "round" if lesson.episode == "round" else lesson.reward
         paid = "round" if self._reward == "round" else "match"
-        options = Options.of(lesson.episode, paid, view=COMPACT.name)
+        options = Options.of(lesson.episode, paid, view=lesson.view)
         self.set = GameSet(count, rules, options, device=device)
         self.opponent, self._device, self._peek = opponent, device, lesson.peek
         self._measures_luck = lesson.measures_luck
@@ -73,6 +74,7 @@ class Table:
         self._step = self.set.current()  # from here on it is rewritten in place
         self._device.run(note_odds, len(self.set.rows), self.set.games, *self._odds)
 
+    @torch.no_grad()
     def play(self, actor: Callable[[Tensor], Tensor], decisions: int, seed: int) -> None:
         """Make so many decisions in every game. `actor` gives logits (actions, N) for features."""
         experience, games, step = self.experience, self.set, self._step

@@ -1,0 +1,88 @@
+"""Adam, and Muon (Jordan and others, 2024): momentum, with a matrix's step made nearly orthogonal.
+
+PyTorch's own Muon always works in bfloat16, which is very slow on processors that lack it. And its
+optimiser classes start up the GPU, even to train on the CPU.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+_MUON_MOMENTUM = 0.9
+_MUON_WEIGHT_DECAY = 0.1
+_MUON_STEP_SIZE = 0.8  # the root mean square of a step, in learning rates
+_NEWTON_SCHULZ = [(3.4445, -4.775, 2.0315)] * 5
+
+
+class Descent(NamedTuple):
+    """How a network learns. With `muon`, Adam has only the biases and the last layer."""
+
+    muon: bool = True
+    betas: tuple[float, float] = 0.9, 0.99
+    weight_decay: float = 0.0  # of Adam's parameters, as in AdamW
+    max_gradient_norm: float = 1.0
+
+
+def orthogonalise(matrix: Tensor) -> Tensor:
+    """The matrix with its singular values moved close to 1."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalise(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-7)
+    for linear, cubic, quintic in _NEWTON_SCHULZ:
+        gram = matrix @ matrix.T
+        higher = torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
+        matrix = torch.addmm(matrix, higher, matrix, beta=linear)
+    return matrix
+
+
+class Optimizer:
+    """`parameters` are each layer's weight and bias. Muon orthogonalises in `dtype`."""
+
+    def __init__(self, parameters: Sequence[Tensor], descent: Descent, dtype: torch.dtype) -> None:
+        self._descent, self._dtype = descent, dtype
+        self._sizes = [each.numel() for each in parameters]
+        self._gradient = torch.cat([torch.zeros_like(each).flatten() for each in parameters])
+        for parameter, part in zip(parameters, self._gradient.split(self._sizes), strict=True):
+            parameter.grad = part.view_as(parameter)
+        hidden_weights = range(0, len(parameters) - 2, 2) if descent.muon else ()
+        self._by_muon = [parameters[index] for index in hidden_weights]
+        self._by_adam = [each for at, each in enumerate(parameters) if at not in hidden_weights]
+        self._momenta = [torch.zeros_like(each) for each in self._by_muon]
+        self._means = [torch.zeros_like(each) for each in self._by_adam]
+        self._squares = [torch.zeros_like(each) for each in self._by_adam]
+        self._steps = [each.new_zeros(()) for each in self._by_adam]
+
+    def state(self) -> dict[str, Tensor]:
+        """What a checkpoint keeps, by name."""
+        columns = {
+            "muon.{}.momentum": self._momenta,
+            "optimizer.{}.exp_avg": self._means,
+            "optimizer.{}.exp_avg_sq": self._squares,
+            "optimizer.{}.step": self._steps,
+        }
+        return {name.format(at): each for name in columns for at, each in enumerate(columns[name])}
+
+    def step(self, gradient: Tensor, rate: float) -> None:
+        """`gradient` is that of all the parameters, as one vector."""
+        clipping = (self._descent.max_gradient_norm / (gradient.norm() + 1e-6)).clamp(max=1)
+        torch.mul(gradient, clipping, out=self._gradient)
+        self._step_by_adam(rate)
+        self._step_by_muon(rate)
+
+    def _step_by_adam(self, rate: float) -> None:
+        weights, (beta1, beta2) = self._by_adam, self._descent.betas
+        for weight in weights if self._descent.weight_decay else ():
+            weight.mul_(1 - rate * self._descent.weight_decay)
+        state = [each.grad for each in weights], self._means, self._squares, [], self._steps
+        plain = {"amsgrad": False, "maximize": False, "weight_decay": 0, "eps": 1e-8}
+        adam(weights, *state, fused=True, lr=rate, beta1=beta1, beta2=beta2, **plain)
+
+    def _step_by_muon(self, rate: float) -> None:
+        for weight, momentum in zip(self._by_muon, self._momenta, strict=True):
+            momentum.lerp_(weight.grad, 1 - _MUON_MOMENTUM)
+            direction = orthogonalise(weight.grad.lerp(momentum, _MUON_MOMENTUM).to(self._dtype))
+            weight.mul_(1 - rate * _MUON_WEIGHT_DECAY)
+            weight.add_(direction, alpha=-rate * _MUON_STEP_SIZE * max(weight.shape) ** 0.5)

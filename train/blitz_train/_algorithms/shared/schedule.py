@@ -1,0 +1,35 @@
+"""How a run's budget is cut into rollouts."""
+
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
+
+from blitz_common import derive_seed
+from blitz_common.models import Range
+
+from ..run import Run
+
+Games = Annotated[int, Range(1, 2**20)]
+Count = Annotated[int, Range(1, 4096)]  # of decisions in a rollout, or of minibatches
+Epochs = Annotated[int, Range(1, 100)]
+
+_FEWEST_ROLLOUTS = 16
+
+
+class Rollout(NamedTuple):
+    decisions: int  # in each game
+    progress: float  # from 0 to 1 over the run, as the rollout begins
+    seed: int  # for all of its chance, so that a resumed run needs no saved generator
+    steps: int  # done in all, once it is over
+
+
+def affordable_games(run: Run, games: int, rollout: int) -> int:
+    """A small budget gets fewer games, so that it still learns."""
+    return min(games, max(run.steps // (rollout * _FEWEST_ROLLOUTS), 1))
+
+
+def rollouts(run: Run, games: int, length: int) -> Iterator[Rollout]:
+    """Those that are left of the run. The last may be shorter."""
+    for done in range(run.steps_done, run.steps, games * length):
+        decisions = min(length, -(-(run.steps - done) // games))
+        seed = derive_seed(run.seed, "iteration", done)
+        yield Rollout(decisions, done / run.steps, seed, done + decisions * games)
