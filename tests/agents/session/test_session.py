@@ -121,6 +121,31 @@ def test_a_compact_policy_states_its_probabilities():
     assert all(0 < chance < 1 for chance in chances.values())
 
 
+def test_the_agents_own_game_is_played_unless_another_is_named():
+    solution, policy = DATA / "solution-v1.safetensors", load(DATA / "policy-v1.safetensors")
+    for session in Session(solution), Session("greedy", player=solution):
+        assert (session.rules, session.made_for) == (Rules.named("tiny"), {})
+    assert Session(policy, rules=Rules(max_laps=7)).made_for == {policy.name: policy.rules}
+    with pytest.raises(UserError, match="was made for"):
+        Session(solution, player=policy)
+
+
+def test_a_match_that_could_not_be_written_is_written_once_at_the_next_close(tmp_path):
+    path = tmp_path / "matches.jsonl"
+    session = Session(Counter(), player="greedy", rules=Rules(tokens=0), seed=1, record=path)
+    path.unlink()
+    path.mkdir()
+    with pytest.raises(OSError, match="matches.jsonl"):
+        finished(session)
+    assert session.waiting is None
+    path.rmdir()
+    session.close()
+    session.close()
+    assert path.read_text() == session.to_record()
+    (match,) = read_matches(path)
+    assert match.digests[1] and not match.digests[0]
+
+
 def test_search_is_asked_only_a_few_times():
     class Counted(Search):
         def choose(self, observations, masks, state):

@@ -1,6 +1,8 @@
-"""Games that should differ do."""
+"""What all environments have in common: games that should differ do, and each knows its game."""
 
+import dataclasses
 import pickle
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -21,6 +23,7 @@ BATCHED = {
     "sb3": lambda **options: blitz_train.make_vec_env(2, **options),
 }
 ALL = SINGLE | BATCHED
+SOLUTION = str(Path(__file__).parents[2] / "data" / "solution-v1.safetensors")  # of "tiny"
 
 
 class Reseeded:
@@ -71,3 +74,19 @@ def test_a_batch_refuses_a_deck_for_each_game_and_takes_a_list_of_cards():
     assert [set(blitz_env.describe(row).hand) for row in step.observation] == [
         {"2C", "3D", "4H"}
     ] * 2
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_an_environment_names_its_view_with_the_version(kind):
+    assert ALL[kind](view="history").view == "history-v0"
+
+
+@pytest.mark.parametrize("kind", ["aec", "parallel", "gymnasium", "vector", "sb3"])
+def test_the_opponents_own_game_is_played_unless_another_is_named(kind):
+    tiny, opponents = blitz_env.Rules.named("tiny"), {1: SOLUTION}
+    assert ALL[kind](opponents=opponents).rules == tiny
+    assert ALL[kind](opponents=opponents, tokens=1).rules == dataclasses.replace(tiny, tokens=1)
+    with pytest.raises(ValueError, match="plays only with"):
+        ALL[kind](opponents=opponents, rules=blitz_env.Rules())
+    with pytest.raises(TypeError, match="oponents"):
+        ALL[kind](opponents=opponents, oponents=None)
