@@ -6,11 +6,11 @@ from typing import Any
 
 import numba
 import numpy as np
+from numpy import empty  # looking it up in the module each time would slow `observe_one`
 
 from blitz_common import PathLike
 
-from .._engine import kernels
-from .._engine.kernels import REFUSED
+from .._engine.kernels import REFUSED, collect_one, deal_rows, play_one
 from .._records.transcript import Transcript
 from .._spec.options import Options
 from .._spec.rules import Rules
@@ -19,6 +19,7 @@ from .recorder import Notes, transcribe
 from .rig import Rig
 from .values import SHUFFLED
 
+_FLAG = np.dtype(np.bool_)
 _MASK = np.dtype(np.int8)  # as PettingZoo has it
 
 
@@ -43,25 +44,25 @@ class OneGame(GameSet):
     def deal(self, deck: np.ndarray = SHUFFLED) -> bool:
         """Deal one round, unless the episode is over. Returns whether it ended at once."""
         self._legal = None
-        return _CALL[kernels.deal_rows](self.games, self.rows, deck, self.rows.copy()) > 0
+        return _CALL[deal_rows](self.games, self.rows, deck, self.rows.copy()) > 0
 
     def play_one(self, action: int) -> int:
         """Try a card action. Returns the next seat, REFUSED or ROUND_ENDED."""
         self._legal = None
-        seat = _CALL[kernels.play_one](self.games, action)
+        seat = _CALL[play_one](self.games, action)
         if self._recorder and seat != REFUSED:
             self._recorder.note(self.rows, np.array([action]))
         return seat
 
     def pay_one(self) -> tuple[int, list[float], list[bool]]:
         """The seat to act; and by seat, its reward and whether its episode ended."""
-        rewards, ended = np.empty(self.rules.players), np.empty(self.rules.players, np.bool_)
-        seat = _CALL[kernels.collect_one](self.games, rewards, ended)
+        rewards, ended = empty(self.rules.players), empty(self.rules.players, _FLAG)
+        seat = _CALL[collect_one](self.games, rewards, ended)
         return seat, rewards.tolist(), ended.tolist()
 
     def observe_one(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
         """A seat's observation and mask."""
-        observation, mask = np.empty(self._width, self._dtype), np.empty(self._actions, _MASK)
+        observation, mask = empty(self._width, self._dtype), empty(self._actions, _MASK)
         _CALL[self.view.writer.observe_one](self.games, seat, observation, mask)
         return observation, mask
 

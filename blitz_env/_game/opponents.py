@@ -30,10 +30,6 @@ class Mover(Protocol):
     def moves(self, games: GameSet, rows: np.ndarray) -> np.ndarray: ...
 
 
-def ask(agent: Mover, games: GameSet, rows: np.ndarray) -> np.ndarray:
-    return agent.moves(games, rows)
-
-
 class Seating:
     """An agent in each seat, or None where the caller plays. One agent may have several seats."""
 
