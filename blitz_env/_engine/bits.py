@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -9,6 +10,7 @@ from numba.extending import intrinsic
 
 _FLAG, _BYTE, _INT, _WORD = map(ir.IntType, (1, 8, 32, 64))
 _VECTOR = 32  # bytes
+_BYTES = ir.VectorType(_BYTE, _VECTOR)
 
 
 def _is_gpu(builder: Any) -> bool:
@@ -63,13 +65,14 @@ def _is_byte_row(row: Any) -> bool:
     return bool(row.ndim == 1 and row.layout == "C" and row.dtype in (types.int8, types.boolean))
 
 
-def _vector_at(context: Any, builder: Any, row_type: Any, row: Any, start: Any) -> Any:
-    """A pointer to the vector of bytes at `row[start]`."""
+def _vector_at(
+    context: Any, builder: Any, row_type: Any, row: Any, start: Any, vector: Any = _BYTES
+) -> Any:
+    """A pointer to the vector at `row[start]`."""
     array = context.make_array(row_type)(context, builder, row)
     if context.enable_boundscheck:
-        for index in (start, builder.add(start, _WORD(_VECTOR - 1))):
+        for index in (start, builder.add(start, _WORD(vector.count - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
-    vector = ir.VectorType(_BYTE, _VECTOR)
     return builder.bitcast(builder.gep(array.data, [start]), vector.as_pointer())
 
 
@@ -123,6 +126,65 @@ def gatherer(width: int) -> Any:
         return (types.int64(row, types.int64), generate) if _is_byte_row(row) else None
 
     return intrinsic(gather)
+
+
+def table(name: str, values: np.ndarray) -> Any:
+    """Make `look_up(index)` for small whole numbers, as many as a power of two.
+
+    The index wraps round, so it needs no test. Numba would copy an array into each of its users.
+    """
+    entry, data = ir.IntType(8 * values.itemsize), bytearray(values.tobytes())
+
+    def look_up(typing_context: Any, index: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            if not (stored := builder.module.globals.get(name)):
+                contents = ir.Constant(ir.ArrayType(_BYTE, len(data)), data)
+                stored = cgutils.global_constant(builder, name, contents, "linkonce_odr")
+                stored.align = values.itemsize
+            place = builder.and_(arguments[0], _WORD(len(values) - 1))
+            address = builder.gep(builder.bitcast(stored, entry.as_pointer()), [place])
+            return builder.zext(builder.load(address), _WORD)
+
+        return types.int64(types.int64), generate
+
+    return intrinsic(look_up)
+
+
+def ratio_writer(bound: float) -> Any:
+    """Make `put(row, start, ratios)`, which writes a tuple as `float32` and returns where it ends.
+
+    A ratio is two whole numbers, `(amount, unit)`, or a lone one whose unit is 1. They are all
+    divided, and clipped at `bound`, as one vector.
+    """
+
+    def put(typing_context: Any, row: Any, start: Any, ratios: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            size = len(ratios)
+            floats, wholes = ir.VectorType(ir.FloatType(), size), ir.VectorType(_INT, size)
+            terms = [ir.Constant(wholes, 1), ir.Constant(wholes, 1)]  # the amounts, and the units
+            for place, ratio in enumerate(cgutils.unpack_tuple(builder, arguments[2], size)):
+                kind = ratios[place]
+                is_pair = isinstance(kind, types.BaseTuple)
+                parts = cgutils.unpack_tuple(builder, ratio, 2) if is_pair else [ratio]
+                for term, part in enumerate(parts):
+                    whole = context.cast(
+                        builder, part, kind[term] if is_pair else kind, types.int32
+                    )
+                    terms[term] = builder.insert_element(terms[term], whole, _INT(place))
+            vector = builder.fdiv(*(builder.sitofp(term, floats) for term in terms))
+            for within, limit in (("<", bound), (">", -bound)):
+                limits = ir.Constant(floats, limit)
+                vector = builder.select(
+                    builder.fcmp_ordered(within, vector, limits), vector, limits
+                )
+            target = _vector_at(context, builder, row, arguments[0], arguments[1], floats)
+            builder.store(vector, target, align=4)
+            return builder.add(arguments[1], _WORD(size))
+
+        fits = row == types.float32[::1]
+        return (types.int64(row, types.int64, ratios), generate) if fits else None
+
+    return intrinsic(put)
 
 
 prefetch: Any = intrinsic(_prefetch)

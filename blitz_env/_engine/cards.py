@@ -5,7 +5,7 @@ A *value* is in points. A *score* is in half points, so that 30.5 is a whole num
 
 import numpy as np
 
-from .bits import count, gatherer, lowest, spreader
+from .bits import count, gatherer, lowest, spreader, table
 from .jit import jit
 
 SUITS = 4
@@ -20,8 +20,9 @@ TWOS = sum(1 << RANKS * suit for suit in range(SUITS))
 
 RANK_POINTS = np.array([2, 3, 4, 5, 6, 7, 8, 9, 10, 10, 10, 10, 11])
 CARD_POINTS = np.tile(RANK_POINTS, SUITS)
-# The points of every set of ranks in one suit.
-TOTALS = ((np.arange(1 << RANKS)[:, None] >> np.arange(RANKS) & 1) @ RANK_POINTS).astype(np.int8)
+# For every set of ranks in one suit: the points of each rank, or 0 where it is missing.
+POINTS_HELD = (np.arange(1 << RANKS)[:, None] >> np.arange(RANKS) & 1) * RANK_POINTS
+TOTALS = POINTS_HELD.sum(1).astype(np.int8)
 
 BLITZ = 31
 HALVES = 2
@@ -29,6 +30,10 @@ BLITZ_SCORE = BLITZ * HALVES
 
 spread_cards = spreader(DECK)
 gather_cards = gatherer(DECK)
+total_points = table("total_points", TOTALS)  # of a set of ranks
+best_points = table("best_points", POINTS_HELD.max(1).astype(np.int8))
+suit_of = table("suit_of", np.arange(64, dtype=np.int8) // RANKS % SUITS)  # a card
+points_of = table("points_of", np.resize(RANK_POINTS, 64).astype(np.int8))
 
 
 @jit
@@ -61,7 +66,7 @@ def ranks_of(cards: int) -> int:
 
 @jit
 def suit_total(cards: int, suit: int) -> int:
-    return int(TOTALS[ranks_in(cards, suit)])
+    return total_points(ranks_in(cards, suit))
 
 
 @jit
@@ -73,9 +78,14 @@ def value(cards: int) -> int:
 
 
 @jit
+def is_three_of_a_kind(hand: int) -> bool:
+    return count(hand) >= HAND and count(ranks_of(hand)) == 1
+
+
+@jit
 def score(hand: int, three_of_a_kind_score: int) -> int:
-    """What three cards are worth at a showdown."""
-    if three_of_a_kind_score and count(ranks_of(hand)) == 1:
+    """What three cards, or fewer, are worth at a showdown."""
+    if three_of_a_kind_score and is_three_of_a_kind(hand):
         return int(three_of_a_kind_score)
     return HALVES * value(hand)
 

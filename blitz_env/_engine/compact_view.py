@@ -1,33 +1,52 @@
-"""The `compact-v0` view: features of what one seat knows, scaled to about -1 to 1.
+"""The compact view: features of what one seat knows, scaled to about -1 to 1.
 
-It reads only the pack and what the cards view shows, and skips seats that are out.
+It reads only the rules and what the cards view shows, and skips seats that are out. In `compact-v1`
+values and odds count three of a kind where the rules do. In `compact-v0` they never do.
+
+A feature is a flag, or a pair of whole numbers `(amount, unit)` that stands for their ratio.
 """
 
-from typing import Any
+from typing import NamedTuple
 
-from .bits import count, highest
+from .bits import count, highest, lowest, ratio_writer
 from .cards import (
+    ALL_RANKS,
     BLITZ,
-    CARD_POINTS,
+    BLITZ_SCORE,
     DECK,
+    HALVES,
     HAND,
     NO_CARD,
-    RANK_POINTS,
     RANKS,
     SUITS,
+    best_points,
+    is_three_of_a_kind,
     only,
+    points_of,
     ranks_in,
     ranks_of,
+    score,
+    suit_of,
     suit_total,
+    total_points,
     value,
+    without_lowest,
 )
 from .cards_view import Field, drawable_by, read_cards_view
-from .draws import draw_odds, value_with
+from .draws import count_draws, score_with, third_of_a_kind
 from .jit import inlined, jit, kernel
 from .rows import writer
-from .seats import clockwise, is_in, next_in, players_in
+from .seats import clockwise, is_in
 from .state import MAX_PLAYERS, NOBODY, Array, Game, Games, Phase
-from .suit_order import SLOTS, card_in_slot, suit_at, suit_order, write_card_actions, write_mask
+from .suit_order import (
+    SLOTS,
+    card_in_slot,
+    sort_hand,
+    suit_at,
+    suit_order,
+    write_card_actions,
+    write_mask,
+)
 
 COMPACT_BOUND = 5.0
 FIELDS = (
@@ -40,302 +59,329 @@ FIELDS = (
 )
 COMPACT_WIDTH = sum(field.size for field in FIELDS)
 
-_MIDDLING_VALUE, _VALUE_SPREAD = 21.0, 5.0
-_TYPICAL_POINTS = 10.0
-_TYPICAL_GAIN = 2.0
-_TYPICAL_CHANCE_OF_GAIN = 0.25
-_TYPICAL_CHANCE_OF_BLITZ = 0.05
-_TYPICAL_COUNT = 4.0
+_MIDDLING_VALUE, _VALUE_SPREAD = 21, 5
+_MIDDLING_SCORE, _SCORE_SPREAD = HALVES * _MIDDLING_VALUE, HALVES * _VALUE_SPREAD
+_TYPICAL_POINTS = 10
+_TYPICAL_SCORE = HALVES * _TYPICAL_POINTS
+_TYPICAL_GAIN = HALVES * 2
+_DRAWS_TO_A_GAIN, _DRAWS_TO_A_BLITZ = 4, 20  # typically
+_TYPICAL_COUNT = 4
 _LAPS_TOLD_APART = 5
 _LIVES_TOLD_APART = 4
 ONE_HOT_WIDTH = _LAPS_TOLD_APART + _LIVES_TOLD_APART + HAND  # the view starts with these
-_VALUE_STEPS = (13, 16, 19, 21, 23, 25, 27, 29)
+_SCORE_STEPS = tuple(HALVES * points for points in (13, 16, 19, 21, 23, 25, 27, 29))
 _TENS = 0b0111100000000
-_ACE = RANKS - 1
+_ACE, _ACE_POINTS = RANKS - 1, 11
+_BYTE = 8
+_DISCARD_WIDTH, _POINTS, _VALUE_LEFT, _BEST_REFUSED = 14, 0, 1, 11  # and places in such a block
+
+_put = ratio_writer(COMPACT_BOUND)
+
+
+class _Outlook(NamedTuple):
+    """What many features need, worked out once."""
+
+    seat: int
+    three_of_a_kind: int  # its score; 0 if it is worth nothing special
+    pool: int  # the cards that a draw could bring
+    others: int  # the set of opponents still in, each by its steps clockwise from `seat`
+    left: int
+    right: int
+    most_known: int  # a byte a suit: the most that any opponent is known to hold in it
+    collectors: int  # a byte a suit: how many opponents are known to hold any of it
+
+
+@jit
+def _by_suit(packed: int, suit: int) -> int:
+    return packed >> _BYTE * suit & (1 << _BYTE) - 1
 
 
 @inlined
-def _put(out: Array, at: int, features: tuple[Any, ...]) -> int:
-    for feature in features:
-        out[at] = min(max(feature, -COMPACT_BOUND), COMPACT_BOUND)
-        at += 1
-    return at
+def _look_round(game: Game, seat: int, three_of_a_kind: int) -> _Outlook:
+    others = most_known = collectors = 0
+    for steps in range(1, game.rules.players):
+        other = clockwise(game, seat, steps)
+        if is_in(game, other):
+            others |= 1 << steps
+            for suit in range(SUITS):
+                total = suit_total(game.seats[other].known, suit)
+                most_known += max(total - _by_suit(most_known, suit), 0) << _BYTE * suit
+                collectors += (total > 0) << _BYTE * suit
+    left = clockwise(game, seat, lowest(others) if others else 0)
+    right = clockwise(game, seat, highest(others | 1))
+    pool = drawable_by(game, seat)
+    return _Outlook(seat, three_of_a_kind, pool, others, left, right, most_known, collectors)
+
+
+@jit
+def scaled_value(points: float) -> float:
+    return (points - _MIDDLING_VALUE) / _VALUE_SPREAD
+
+
+@jit
+def _best_card(ranks: int) -> tuple[int, int]:
+    return best_points(ranks), _TYPICAL_POINTS
+
+
+@jit
+def _mean_card(cards: int) -> tuple[int, int]:
+    total = 0
+    for suit in range(SUITS):
+        total += suit_total(cards, suit)
+    return total, max(count(cards), 1) * _TYPICAL_POINTS
+
+
+@inlined
+def _best_suit(cards: int) -> int:
+    """All cards of whichever suits are worth most here; none for the empty set."""
+    best, suits = max(value(cards), 1), 0
+    for suit in range(SUITS):
+        suits |= (ALL_RANKS << RANKS * suit) * (suit_total(cards, suit) == best)
+    return suits
+
+
+@inlined
+def _turns_until(game: Game, me: _Outlook, target: int) -> int:
+    """How many seats still in play after this one and before `target`."""
+    steps = target - me.seat + game.rules.players * (target <= me.seat)
+    return count(me.others & (1 << steps) - 1)
 
 
 @inlined
 def _put_one_hot(out: Array, at: int, size: int, index: int) -> int:
     """Indexes past the end share the last place."""
     for place in range(size):
-        out[at + place] = place == min(index, size - 1)
+        out[at + place] = 0
+    out[at + min(max(index, 0), size - 1)] = 1
     return at + size
 
 
-@jit
-def _flag(condition: Any) -> float:
-    return 1.0 if condition else 0.0
-
-
-@jit
-def scaled_value(points: int) -> float:
-    return (points - _MIDDLING_VALUE) / _VALUE_SPREAD
-
-
-@jit
-def _best_rank(ranks: int) -> float:
-    return RANK_POINTS[highest(ranks)] / _TYPICAL_POINTS if ranks else 0.0
-
-
-@jit
-def _best_suit(cards: int) -> int:
-    """All cards of whichever suits are worth most here; none for the empty set."""
-    suits = 0
-    for suit in range(SUITS):
-        if cards and suit_total(cards, suit) == value(cards):
-            suits |= (1 << RANKS) - 1 << RANKS * suit
-    return suits
-
-
-@jit
-def _turns_until(game: Game, seat: int, target: int) -> int:
-    """How many seats still in play after `seat` and before `target`."""
-    between = 0
-    for steps in range(1, game.rules.players):
-        other = clockwise(game, seat, steps)
-        if other == target:
-            break
-        between += is_in(game, other)
-    return between
-
-
-@jit
-def previous_in(game: Game, seat: int) -> int:
-    for steps in range(game.rules.players - 1, 0, -1):
-        if is_in(game, clockwise(game, seat, steps)):
-            return clockwise(game, seat, steps)
-    return seat
-
-
 @inlined
-def _write_round(game: Game, seat: int, out: Array, at: int) -> int:
-    me, playing, knocked = game.seats[seat], players_in(game), game.knocker != NOBODY
-    still_to_play = _turns_until(game, seat, game.knocker) if knocked else 0
-    before_dealer = 0 if seat == game.dealer else 1 + _turns_until(game, seat, game.dealer)
-    at = _put_one_hot(out, at, _LAPS_TOLD_APART, me.turns)
-    at = _put_one_hot(out, at, _LIVES_TOLD_APART, me.lives - 1)
+def _write_round(game: Game, me: _Outlook, out: Array, at: int) -> int:
+    turns, lives = game.seats[me.seat].turns, game.seats[me.seat].lives
+    playing, knocked = 1 + count(me.others), game.knocker != NOBODY
+    still_to_play = knocked * _turns_until(game, me, game.knocker)
+    before_dealer = (me.seat != game.dealer) * (1 + _turns_until(game, me, game.dealer))
+    at = _put_one_hot(out, at, _LAPS_TOLD_APART, turns)
+    at = _put_one_hot(out, at, _LIVES_TOLD_APART, lives - 1)
     at = _put_one_hot(out, at, HAND, playing - 2)
     features = (
-        _flag(game.turn == seat),
-        _flag(game.phase == Phase.DISCARD),
-        _flag(game.taken != NO_CARD),
-        _flag(knocked),
-        _flag(knocked and still_to_play == 0),
-        still_to_play / playing,
-        before_dealer / (playing - 1),
-        me.turns / _TYPICAL_COUNT,
-        me.lives / _TYPICAL_COUNT,
-        2 * playing / MAX_PLAYERS,
-        2 / playing,
-        game.stock_size / DECK,
-        _flag(game.reshuffled),
+        game.turn == me.seat,
+        game.phase == Phase.DISCARD,
+        game.taken != NO_CARD,
+        knocked,
+        knocked & (still_to_play == 0),
+        (still_to_play, playing),
+        (before_dealer, playing - 1),
+        (turns, _TYPICAL_COUNT),
+        (lives, _TYPICAL_COUNT),
+        (2 * playing, MAX_PLAYERS),
+        (2, playing),
+        (game.stock_size, DECK),
+        game.reshuffled != 0,
     )
     return _put(out, at, features)
 
 
 @inlined
-def _write_hand(game: Game, seat: int, pool: int, out: Array, at: int) -> int:
+def _write_hand(game: Game, me: _Outlook, out: Array, at: int) -> int:
     """The hand as it stands, and with the top discard. Zeros while it has four cards."""
-    hand = game.seats[seat].hand
-    choosing = _flag(count(hand) == HAND and game.top != NO_CARD)
-    now = value(hand)
-    with_top = value_with(hand, game.top) if choosing else now
-    for step in _VALUE_STEPS:
-        out[at] = choosing * (now >= step)
-        at += 1
+    hand, draws = game.seats[me.seat].hand, max(count(me.pool), 1)
+    choosing = (count(hand) == HAND) & (game.top != NO_CARD)
+    now = choosing * score(hand, me.three_of_a_kind)
+    with_top = choosing * score_with(hand, game.top, me.three_of_a_kind)
+    drawing_gains = choosing * count_draws(hand, me.pool, me.three_of_a_kind)[0]
+    for step in _SCORE_STEPS:
+        at = _put(out, at, (now >= step,))
     features = (
-        choosing * scaled_value(now),
-        choosing * scaled_value(with_top),
-        (with_top - now) / _VALUE_SPREAD,
-        _flag(with_top > now),
-        choosing * (with_top == BLITZ),
-        choosing * (with_top - now - draw_odds(hand, pool)[0]) / _VALUE_SPREAD,
-    )
-    return _put(out, at, features)
-
-
-@jit
-def _others_interest(game: Game, seat: int, suit: int) -> tuple[float, float]:
-    """The most that any opponent is known to hold in a suit, and how many of them collect it."""
-    most = collectors = 0
-    for other in range(game.rules.players):
-        if other != seat and is_in(game, other):
-            total = suit_total(game.seats[other].known, suit)
-            most = max(most, total)
-            collectors += total > 0
-    return most / _TYPICAL_POINTS, collectors / (players_in(game) - 1)
-
-
-@inlined
-def _write_discard(
-    game: Game, seat: int, cards: int, card: int, pool: int, out: Array, at: int
-) -> int:
-    """What letting go of one of four cards leaves this seat, and offers the next."""
-    kept, suit, points = cards & ~only(card), card // RANKS, CARD_POINTS[card]
-    gain, chance_of_gain, chance_of_blitz = draw_odds(kept, pool)
-    left = game.seats[next_in(game, seat)]
-    refused = ranks_in(left.discarded | left.passed, suit)
-    features = (
-        points / _TYPICAL_POINTS,
-        scaled_value(value(kept)),
-        _flag(value(kept) == BLITZ),
-        gain / _TYPICAL_GAIN,
-        chance_of_gain / _TYPICAL_CHANCE_OF_GAIN,
-        chance_of_blitz / _TYPICAL_CHANCE_OF_BLITZ,
-        (HAND - count(ranks_of(kept))) / 2,
-        _flag(game.seats[seat].known & only(card)),
-        suit_total(left.known, suit) / _TYPICAL_POINTS,
-        points / _TYPICAL_POINTS * _flag(_best_suit(left.known) & only(card)),
-        _flag(value_with(left.known, card) == BLITZ),
-        _best_rank(refused),
-        _flag(refused and RANK_POINTS[highest(refused)] >= points),
-        _others_interest(game, seat, suit)[0],
+        (choosing * (now - _MIDDLING_SCORE), _SCORE_SPREAD),
+        (choosing * (with_top - _MIDDLING_SCORE), _SCORE_SPREAD),
+        (with_top - now, _SCORE_SPREAD),
+        with_top > now,
+        with_top == BLITZ_SCORE,
+        ((with_top - now) * draws - drawing_gains, draws * _SCORE_SPREAD),
     )
     return _put(out, at, features)
 
 
 @inlined
-def _write_discards(game: Game, seat: int, order: int, pool: int, out: Array, at: int) -> int:
-    """One block a slot. With three cards in hand, the top discard stands in as the fourth."""
-    hand = game.seats[seat].hand
+def _write_discards(game: Game, me: _Outlook, slots: int, out: Array, at: int) -> int:
+    """What letting go of each of four cards leaves this seat, and offers the next.
+
+    With three cards in hand, the top discard stands in as the fourth.
+    """
+    hand, known, left = game.seats[me.seat].hand, game.seats[me.seat].known, game.seats[me.left]
+    left_known, left_refused = left.known, left.discarded | left.passed
+    left_collects, draws = _best_suit(left_known), max(count(me.pool), 1)
     spare = max(game.top, game.taken)
-    cards = hand if count(hand) == SLOTS else hand | only(spare)
+    cards = hand | only(spare) * (count(hand) != SLOTS)
     for slot in range(SLOTS):
-        card = card_in_slot(hand, order, slot)
-        at = _write_discard(game, seat, cards, spare if card == NO_CARD else card, pool, out, at)
+        card = card_in_slot(slots, slot)
+        card = spare if card == NO_CARD else card
+        kept, suit, points = cards & ~only(card), suit_of(card), points_of(card)
+        kept_score, refused = score(kept, me.three_of_a_kind), ranks_in(left_refused, suit)
+        gained, helpful, winning = count_draws(kept, me.pool, me.three_of_a_kind)
+        features = (
+            (points, _TYPICAL_POINTS),
+            (kept_score - _MIDDLING_SCORE, _SCORE_SPREAD),
+            kept_score == BLITZ_SCORE,
+            (gained, draws * _TYPICAL_GAIN),
+            (helpful * _DRAWS_TO_A_GAIN, draws),
+            (winning * _DRAWS_TO_A_BLITZ, draws),
+            (HAND - count(ranks_of(kept)), 2),
+            known & only(card) != 0,
+            (suit_total(left_known, suit), _TYPICAL_POINTS),
+            (points * (left_collects & only(card) != 0), _TYPICAL_POINTS),
+            score_with(left_known, card, me.three_of_a_kind) == BLITZ_SCORE,
+            _best_card(refused),
+            best_points(refused) >= points,
+            (_by_suit(me.most_known, suit), _TYPICAL_POINTS),
+        )
+        at = _put(out, at, features)
     return at
 
 
+@jit
+def _insist_on_three_of_a_kind(hand: int, slots: int, out: Array, at: int) -> None:
+    """Mark a held three of a kind as priceless, and the fourth card as the one to let go.
+
+    Its value alone does not sway a network that learnt without the rule. Such a network goes by a
+    card's points, and has hardly ever thrown the first card of the sorted hand.
+    """
+    for slot in range(SLOTS):
+        block = at + slot * _DISCARD_WIDTH
+        breaks_it = not is_three_of_a_kind(hand & ~only(card_in_slot(slots, slot)))
+        out[block + _POINTS] = COMPACT_BOUND if breaks_it else -COMPACT_BOUND
+        if count(hand) == SLOTS and breaks_it:
+            for place in range(_VALUE_LEFT, _DISCARD_WIDTH):
+                out[block + place] = -COMPACT_BOUND if place == _VALUE_LEFT else 0
+        elif count(hand) == SLOTS:
+            out[block + _BEST_REFUSED] = COMPACT_BOUND
+
+
 @inlined
-def _write_suit(game: Game, seat: int, suit: int, pool: int, out: Array, at: int) -> int:
-    me, left = game.seats[seat], game.seats[next_in(game, seat)]
-    right = game.seats[previous_in(game, seat)]
-    live = ranks_in(pool, suit)
+def _write_suit(game: Game, me: _Outlook, suit: int, out: Array, at: int) -> int:
+    own, left, right = game.seats[me.seat], game.seats[me.left], game.seats[me.right]
+    held, live = ranks_in(own.hand, suit), ranks_in(me.pool, suit)
+    discarded, passed = ranks_in(left.discarded, suit), ranks_in(left.passed, suit)
     features = (
-        suit_total(me.hand, suit) / (2 * _TYPICAL_POINTS),
-        count(ranks_in(me.hand, suit)) / HAND,
-        suit_total(me.known, suit) / _TYPICAL_POINTS,
-        _best_rank(ranks_in(only(game.top), suit)),
-        count(live & _TENS) / _TYPICAL_COUNT,
-        _flag(live >> _ACE),
-        suit_total(left.known, suit) / _TYPICAL_POINTS,
-        _best_rank(ranks_in(left.discarded, suit)),
-        _best_rank(ranks_in(left.passed, suit)),
-        count(ranks_in(left.discarded | left.passed, suit)) / _TYPICAL_COUNT,
-        suit_total(right.known, suit) / _TYPICAL_POINTS,
-        _others_interest(game, seat, suit)[1],
+        (total_points(held), 2 * _TYPICAL_POINTS),
+        (count(held), HAND),
+        (suit_total(own.known, suit), _TYPICAL_POINTS),
+        _best_card(ranks_in(only(game.top), suit)),
+        (count(live & _TENS), _TYPICAL_COUNT),
+        live >> _ACE,
+        (suit_total(left.known, suit), _TYPICAL_POINTS),
+        _best_card(discarded),
+        _best_card(passed),
+        (count(discarded | passed), _TYPICAL_COUNT),
+        (suit_total(right.known, suit), _TYPICAL_POINTS),
+        (_by_suit(me.collectors, suit), count(me.others)),
     )
     return _put(out, at, features)
 
 
-@jit
-def _mean_points(cards: int) -> float:
-    total = 0
-    for suit in range(SUITS):
-        total += suit_total(cards, suit)
-    return total / max(count(cards), 1) / _TYPICAL_POINTS
-
-
 @inlined
-def _write_player(game: Game, index: int, out: Array, at: int) -> int:
+def _write_player(game: Game, me: _Outlook, index: int, out: Array, at: int) -> int:
     """The signs of how strong a hand is."""
     seat = game.seats[index]
     collected = _best_suit(seat.known)
     features = (
-        min(seat.lives, 2 * _LIVES_TOLD_APART) / _TYPICAL_COUNT,
-        _flag(seat.lives == 1),
-        _flag(index == game.knocker),
-        value(seat.known) / _TYPICAL_POINTS,
-        count(seat.known & collected) / 2,
-        count(seat.known & ~collected) / 2,
-        count(seat.passed) / _TYPICAL_COUNT,
-        _best_rank(ranks_of(seat.discarded)),
-        _mean_points(seat.discarded),
-        _best_rank(ranks_of(seat.passed)),
-        _best_rank(ranks_of(seat.discarded & collected)),
-        _best_rank(ranks_of(seat.passed & collected)),
+        (min(seat.lives, 2 * _LIVES_TOLD_APART), _TYPICAL_COUNT),
+        seat.lives == 1,
+        index == game.knocker,
+        (score(seat.known, me.three_of_a_kind), _TYPICAL_SCORE),
+        (count(seat.known & collected), 2),
+        (count(seat.known & ~collected), 2),
+        (count(seat.passed), _TYPICAL_COUNT),
+        _best_card(ranks_of(seat.discarded)),
+        _mean_card(seat.discarded),
+        _best_card(ranks_of(seat.passed)),
+        _best_card(ranks_of(seat.discarded & collected)),
+        _best_card(ranks_of(seat.passed & collected)),
     )
     return _put(out, at, features)
 
 
 @inlined
-def _write_field(game: Game, seat: int, out: Array, at: int) -> int:
+def _write_field(game: Game, me: _Outlook, out: Array, at: int) -> int:
     """All the opponents together."""
-    lives = on_face = unknown = strong = 0
-    most_lives, least_known, most_known, lowest_discards = 0, BLITZ, 0, COMPACT_BOUND
-    for index in range(game.rules.players):
-        other = game.seats[index]
-        if index != seat and other.lives:
-            lives += other.lives
-            on_face += other.lives == 1
-            most_lives = max(most_lives, other.lives)
-            unknown += other.known == 0
-            strong += value(other.known) > RANK_POINTS[_ACE]
-            least_known = min(least_known, value(other.known))
-            most_known = max(most_known, value(other.known))
-            lowest_discards = min(lowest_discards, _best_rank(ranks_of(other.discarded)))
-    opponents = players_in(game) - 1
+    lives = on_face = unknown = strong = most_lives = most_known = 0
+    least_known, lowest_discards = BLITZ_SCORE, BLITZ
+    own, others, opponents = game.seats[me.seat], me.others, count(me.others)
+    while others:
+        other = game.seats[clockwise(game, me.seat, lowest(others))]
+        known = score(other.known, me.three_of_a_kind)
+        lives += other.lives
+        on_face += other.lives == 1
+        most_lives = max(most_lives, other.lives)
+        unknown += known == 0
+        strong += known > HALVES * _ACE_POINTS
+        least_known, most_known = min(least_known, known), max(most_known, known)
+        lowest_discards = min(lowest_discards, best_points(ranks_of(other.discarded)))
+        others = without_lowest(others)
     features = (
-        (game.seats[seat].lives - lives / opponents) / 2,
-        (game.seats[seat].lives - most_lives) / 2,
-        on_face / opponents,
-        unknown / opponents,
-        unknown / _TYPICAL_COUNT,
-        strong / opponents,
-        least_known / _TYPICAL_POINTS,
-        most_known / _TYPICAL_POINTS,
-        lowest_discards,
-        _best_rank(ranks_of(only(game.top))),
-        _mean_points(game.buried),
-        count(game.buried) / (2 * _TYPICAL_POINTS),
-        value(game.seats[seat].known) / _TYPICAL_POINTS,
+        (own.lives * opponents - lives, 2 * opponents),
+        (own.lives - most_lives, 2),
+        (on_face, opponents),
+        (unknown, opponents),
+        (unknown, _TYPICAL_COUNT),
+        (strong, opponents),
+        (least_known, _TYPICAL_SCORE),
+        (most_known, _TYPICAL_SCORE),
+        (lowest_discards, _TYPICAL_POINTS),
+        _best_card(ranks_of(only(game.top))),
+        _mean_card(game.buried),
+        (count(game.buried), 2 * _TYPICAL_POINTS),
+        (score(own.known, me.three_of_a_kind), _TYPICAL_SCORE),
     )
     return _put(out, at, features)
 
 
 @jit
-def write_compact_view(game: Game, seat: int, order: int, out: Array) -> None:
-    """All zeros for a seat whose episode is over."""
+def write_compact_view(game: Game, seat: int, three_of_a_kind: int, out: Array) -> int:
+    """All zeros for a seat whose episode is over. Returns the sorted hand."""
+    hand, order = game.seats[seat].hand, suit_order(game, seat)
+    slots = sort_hand(hand, order)
     if not is_in(game, seat) or game.phase == Phase.OVER:
         for at in range(COMPACT_WIDTH):
             out[at] = 0
-        return
-    pool = drawable_by(game, seat)
-    at = _write_round(game, seat, out, 0)
-    at = _write_hand(game, seat, pool, out, at)
-    at = _write_discards(game, seat, order, pool, out, at)
+        return slots
+    me = _look_round(game, seat, three_of_a_kind)
+    at = _write_round(game, me, out, 0)
+    at = _write_hand(game, me, out, at)
+    at = _write_discards(game, me, slots, out, at)
+    if three_of_a_kind and count(hand & third_of_a_kind(hand)) >= HAND:
+        _insist_on_three_of_a_kind(hand, slots, out, at - SLOTS * _DISCARD_WIDTH)
     for place in range(SUITS):
-        at = _write_suit(game, seat, suit_at(order, place), pool, out, at)
-    at = _write_player(game, next_in(game, seat), out, at)
-    at = _write_player(game, previous_in(game, seat), out, at)
-    at = _write_player(game, seat if game.knocker == NOBODY else game.knocker, out, at)
-    _write_field(game, seat, out, at)
+        at = _write_suit(game, me, suit_at(order, place), out, at)
+    for index in (me.left, me.right, seat if game.knocker == NOBODY else game.knocker):
+        at = _write_player(game, me, index, out, at)
+    _write_field(game, me, out, at)
+    return slots
 
 
-@jit
+@inlined
 def _write(game: Game, seat: int, actions: int, out: Array, mask: Array) -> None:
-    order = suit_order(game, seat)
-    write_compact_view(game, seat, order, out)
-    write_mask(game.seats[seat].hand, order, actions, mask)
+    write_mask(write_compact_view(game, seat, game.rules.three_of_a_kind_score, out), actions, mask)
 
 
-WRITER = writer(_write)
+@inlined
+def _write_v0(game: Game, seat: int, actions: int, out: Array, mask: Array) -> None:
+    write_mask(write_compact_view(game, seat, 0, out), actions, mask)
+
+
+WRITER, WRITER_V0 = writer(_write), writer(_write_v0)
 
 
 @kernel
-def convert_views(views: Array, scratch: Games, out: Array, card_actions: Array) -> None:
+def convert_views(
+    follow_rules: bool, views: Array, scratch: Games, out: Array, card_actions: Array
+) -> None:
     """Cards views as compact ones, and the card action behind each compact action."""
     game = scratch[0]
+    three_of_a_kind = game.rules.three_of_a_kind_score * follow_rules
     for row in range(len(views)):
         read_cards_view(views[row], game)
-        order = suit_order(game, 0)
-        write_compact_view(game, 0, order, out[row])
-        write_card_actions(game.seats[0].hand, order, card_actions[row])
+        slots = write_compact_view(game, 0, three_of_a_kind, out[row])
+        write_card_actions(slots, card_actions[row])

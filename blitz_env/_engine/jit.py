@@ -8,13 +8,13 @@ This file uses Numba's internals, so `pyproject.toml` bounds its version.
 import contextlib
 import functools
 import hashlib
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
+import platformdirs
 from numba.core import config, event
 from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
@@ -52,17 +52,22 @@ def kernel(function: Function, written_in: str = "") -> Function:
     if _CONFIG.DISABLE_JIT:
         return cast(Function, _refuse_uncompiled)
     compiled: Any = numba.njit(function, **_KERNEL_OPTIONS)
-    folder = _cache_folder(Path(written_in or function.__code__.co_filename).parent)
+    cache_on_disk(compiled, _KernelCache, written_in or function.__code__.co_filename)
+    _kernels.add(compiled)
+    return cast(Function, compiled)
+
+
+def cache_on_disk(compiled: Any, cache_type: type, written_in: str) -> None:
+    """Give a function that Numba is yet to compile a cache, if its folder can be written."""
+    folder = _cache_folder(Path(written_in).parent)
     users_cache, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, folder
     try:
         # Numba falls back on folders of its own, where edits to a callee would go unnoticed.
         with contextlib.suppress(OSError, RuntimeError):
-            if folder and (cache := _ForgivingCache(function)).cache_path.startswith(folder):
+            if folder and (cache := cache_type(compiled.py_func)).cache_path.startswith(folder):
                 compiled._cache = cache
     finally:
         _CONFIG.CACHE_DIR = users_cache
-    _kernels.add(compiled)
-    return cast(Function, compiled)
 
 
 class RowKernel:
@@ -89,7 +94,7 @@ def _refuse_uncompiled(*arguments: Any) -> NoReturn:
     raise InputError("Blitz's engine only runs compiled. Unset NUMBA_DISABLE_JIT.")
 
 
-class _ForgivingCache(FunctionCache):
+class Forgiving:
     """A cache only saves time, so one that is damaged or full must cost no more than that."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
@@ -98,15 +103,18 @@ class _ForgivingCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            return super().load_overload(signature, context)  # type: ignore[misc]
         except Exception:  # unpickling can raise anything
             with contextlib.suppress(OSError):
-                self.flush()
+                self.flush()  # type: ignore[attr-defined]
             return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(Exception):
-            super().save_overload(signature, compiled)
+            super().save_overload(signature, compiled)  # type: ignore[misc]
+
+
+class _KernelCache(Forgiving, FunctionCache): ...
 
 
 @functools.cache
@@ -117,7 +125,7 @@ def _cache_folder(sources: Path) -> str | None:
     for path in sorted({*_ENGINE.glob("*.py"), *sources.glob("*.py")}):
         digest.update(path.read_bytes())
     try:
-        base = _CONFIG.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        base = _CONFIG.CACHE_DIR or platformdirs.user_cache_dir()
     except RuntimeError:
         return None
     return str(Path(base, "blitz-env", digest.hexdigest()[:16]))

@@ -104,5 +104,5 @@ def writer(write: Any) -> Writer:
         write(game, seats[row], legal[row], out[row], masks[row])
 
     for function in (observe, observe_one, step):  # Numba names cache files by this
-        function.__qualname__ = f"{write.__module__}.{function.__name__}"
+        function.__qualname__ = f"{write.__module__}.{write.__name__}.{function.__name__}"
     return Writer(RowKernel(observe), kernel(observe_one), RowKernel(step))

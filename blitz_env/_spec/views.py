@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -90,14 +90,20 @@ CARDS = View(
 )
 COMPACT = View(
     name="compact",
-    version=0,
+    version=1,
     fields=compact_view.FIELDS,
     dtype=np.float32,
     low=-compact_view.COMPACT_BOUND,
     whole=compact_view.ONE_HOT_WIDTH,
     actions=Actions(suit_order.COMPACT_ACTIONS, compact_action_name, suit_order.expand_actions),
     writer=compact_view.WRITER,
-    from_cards=compact_view.convert_views,
+    from_cards=functools.partial(compact_view.convert_views, True),
+)
+_COMPACT_V0 = replace(
+    COMPACT,
+    version=0,
+    writer=compact_view.WRITER_V0,
+    from_cards=functools.partial(compact_view.convert_views, False),
 )
 HISTORY = View(
     name="history",
@@ -107,11 +113,10 @@ HISTORY = View(
     writer=history_view.WRITER,
     read=history_view.read_views,
 )
-_TABLE = (CARDS, COMPACT, HISTORY)
+_NEWEST = (CARDS, COMPACT, HISTORY)
 
-# A bare name always means version 0.
-VIEWS = {view.name: view for view in _TABLE if not view.version}
-VIEWS |= {view.full_name: view for view in _TABLE}
+VIEWS = {view.name: view for view in _NEWEST}
+VIEWS |= {view.full_name: view for view in (*_NEWEST, _COMPACT_V0)}
 
 
 def find_view(name: str) -> View:
@@ -120,8 +125,8 @@ def find_view(name: str) -> View:
 
 @functools.lru_cache
 def view_of_width(width: int) -> tuple[View | None, int]:
-    """The view that is this wide, if one is, and the smallest table at which it is."""
-    tables = ((view, players) for view in _TABLE for players in range(2, MAX_PLAYERS + 1))
+    """The newest view that is this wide, if one is, and the smallest table at which it is."""
+    tables = ((view, players) for view in _NEWEST for players in range(2, MAX_PLAYERS + 1))
     return next(((view, size) for view, size in tables if view.width(size) == width), (None, 0))
 
 

@@ -3,9 +3,8 @@
 import math
 
 from blitz_env.internal.engine import (
-    FIRST_DISCARD, Array, Games, count, kernel, legal_actions, only,
+    FIRST_DISCARD, Array, Games, count, kernel, legal_actions, only, replacement,
 )  # fmt: skip
-from blitz_env._engine.moves import replacement
 
 SOFTMAX = -1.0  # in place of an epsilon
 

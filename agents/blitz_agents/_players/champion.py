@@ -16,7 +16,7 @@ _FOLDER = Path(__file__).parents[1] / "champions"
 # By version: its view, and each network's file with the fewest players in that it plays for.
 CHAMPIONS = {
     "champion-v0": ("compact-v0", {"v0/duel": 2, "v0/table": 3, "v0/crowd": 5}),
-    "champion-v1": ("compact", {"v1/duel": 2, "v1/table": 3}),
+    "champion-v1": ("compact-v1", {"v1/duel": 2, "v1/table": 3}),
 }
 NEWEST_CHAMPION = [*CHAMPIONS][-1]
 

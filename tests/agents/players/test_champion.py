@@ -93,3 +93,53 @@ def test_it_tells_its_networks_apart_by_the_players_still_in():
         expected = champion.policy_for(players).probabilities(*seen)
         np.testing.assert_array_equal(champion.probabilities(*seen), expected)
     assert len({champion.policy_for(players) for players in (2, 4, 5)}) == 3
+
+
+class KeepsThreeOfAKind:
+    """The champion, made to take the third of a kind and to throw the fourth card."""
+
+    def __init__(self, rules):
+        self.champion, self.at = blitz_agents.load("champion", rules), blitz_env.layout(rules)
+
+    def act(self, observations, masks):
+        hand, top = (observations[:, self.at[name]] for name in ("hand", "discard_top"))
+        of_its_rank = np.tile(hand.reshape(-1, 4, 13).sum(1), 4)
+        takes = masks[:, 1] & ((of_its_rank == 2) & (top == 1)).any(1)
+        spare = masks[:, 3:] & (of_its_rank == 1) & (of_its_rank == 3).any(1, keepdims=True)
+        own = self.champion.act(observations, masks)
+        return np.select([takes, spare.any(1)], [1, 3 + spare.argmax(1)], own)
+
+
+@pytest.mark.parametrize(("worth", "pack"), [(30, None), (30.5, "piquet")])
+def test_it_does_not_lose_to_itself_made_to_keep_three_of_a_kind(worth, pack):
+    rules = Rules(three_of_a_kind=worth, pack=pack)
+    result = blitz_agents.evaluate("champion", KeepsThreeOfAKind(rules), rules=rules, matches=1500)
+    assert result.win_rate > 0.47
+
+
+@pytest.mark.parametrize("players", [2, 3, 6])
+@pytest.mark.parametrize("worth", [30, 30.5])
+@pytest.mark.parametrize(
+    ("hand", "top", "move"),
+    [
+        ("4C 4D 4H KS", "9D", "discard KS"),
+        ("QC QD QH AH", "3S", "discard AH"),
+        ("9C 9D 9S 2H", "KC", "discard 2H"),
+        ("7C 7D 2S", "7H", "take"),
+    ],
+)
+def test_it_takes_and_keeps_three_of_a_kind(hand, top, move, worth, players):
+    rules = Rules(players=players, three_of_a_kind=worth)
+    seen = Position(hand, top, players=players, lap=1).observe(rules).values()
+    (chances,) = blitz_agents.load("champion", rules).probabilities(*(part[None] for part in seen))
+    assert blitz_env.action_name(chances.argmax()) == move and chances.max() > 0.9
+
+
+def test_only_the_newest_reads_the_view_that_follows_the_rules():
+    views = [blitz_agents.load(f"champion-v{version}").policy_for(2).view for version in (0, 1)]
+    assert views == ["compact-v0", "compact-v1"]
+
+
+def test_advice_is_to_take_the_third_of_a_kind():
+    position, rules = Position("7C 7D 2S", "7H", lap=1), Rules(three_of_a_kind=30.5)
+    assert blitz_agents.advise(position, rules=rules, budget=5000)[0].move == "take"

@@ -1,5 +1,7 @@
 """The views, their layout, and the conversions between them."""
 
+import functools
+import itertools
 import re
 from pathlib import Path
 
@@ -7,10 +9,11 @@ import numpy as np
 import pytest
 
 import blitz_env
-from blitz_env import BatchEnv, actions_from_compact, actions_to_compact, layout, to_compact
+from blitz_env import BatchEnv, Rules, actions_from_compact, actions_to_compact, layout, to_compact
 from blitz_env._engine.cards_view import FIELDS
 from blitz_env._engine.compact_view import COMPACT_WIDTH
 from blitz_env._engine.full_view import HIDDEN_FIELDS
+from blitz_env._spec.rules import pack_cards
 from tables import DRAW, TAKE, discard, patient_actions, play, rigged_env
 
 PAGE = Path(__file__).parents[3] / "docs" / "observations.md"
@@ -128,3 +131,49 @@ def test_scaled_observations_are_refused():
             blitz_env.to_compact(scaled, masks)
     with pytest.raises(ValueError, match=r"one observation.* not a tuple"):
         blitz_env.describe((floats[0], {}))
+
+
+def compact_steps(rules, steps):
+    """The same games step by step, in the cards view and in each compact one."""
+    views = ("cards", "compact-v0", "compact-v1")
+    batches = [BatchEnv(64, rules=rules, seed=0, view=view) for view in views]
+    (cards, *compact), rng = [batch.reset() for batch in batches], np.random.default_rng(0)
+    for _ in range(steps):
+        assert np.array_equal(compact[0].action_mask, compact[1].action_mask)
+        yield cards.observation, *(step.observation for step in compact)
+        chosen = patient_actions(compact[0].action_mask, rng)
+        cards = batches[0].step(actions_from_compact(cards.observation, chosen))
+        compact = [batch.step(chosen) for batch in batches[1:]]
+
+
+@pytest.mark.parametrize("rules", [Rules(), Rules(players=5, pack="piquet", knocker_penalty=1)])
+def test_the_compact_versions_are_the_same_bytes_without_three_of_a_kind(rules):
+    for _, first, second in compact_steps(rules, 100):
+        assert first.tobytes() == second.tobytes()
+
+
+@pytest.mark.parametrize(("worth", "pack"), [(30, None), (30.5, "piquet")])
+def test_values_and_odds_follow_the_rules_in_v1_and_never_in_v0(worth, pack):
+    rules, told_apart = Rules(three_of_a_kind=worth, pack=pack), 0
+    at, blocks = layout(rules), layout(view="compact")
+    steps = list(compact_steps(rules, 40))[::13]
+    for seen, *versions in zip(*map(np.concatenate, zip(*steps, strict=True)), strict=True):
+        hand, top = (np.flatnonzero(seen[at[name]]).tolist() for name in ("hand", "discard_top"))
+        if len(hand) == 4:
+            continue
+        shown = np.concatenate([seen[at["buried"]], seen[at["known"]]]).nonzero()[0] % 52
+        pool = set(pack_cards(rules.pack)) - {*hand, *top, *shown}
+        for features, bonus in zip(versions, (None, worth), strict=True):
+            best = functools.partial(best_three, three_of_a_kind=bonus)
+            now, drawn = best(hand), np.array([best([*hand, card]) for card in pool])
+            values = np.array([now, best(hand + top)])
+            assert features[blocks["hand"]][8:10] == pytest.approx((values - 21) / 5, abs=1e-6)
+            odds = (drawn - now).mean() / 2, (drawn > now).mean() * 4, (drawn == 31).mean() * 20
+            assert features[blocks["discards"]][-11:-8] == pytest.approx(odds, abs=1e-6)
+        told_apart += not np.array_equal(*versions)
+    assert told_apart > 5
+
+
+def best_three(cards, three_of_a_kind):
+    hands = itertools.combinations(cards, 3)
+    return max(blitz_env.hand_value(hand, three_of_a_kind=three_of_a_kind) for hand in hands)
