@@ -170,6 +170,8 @@ class Position:
 
     def __str__(self) -> str:
         worth = f" (worth {hand_value(self.hand)})" if len(self.hand) == HAND else ""
+        if worth and len({name[:-1] for name in self.hand}) == 1:
+            worth = " (three of a kind)"  # the house rules say what that is worth
         doing = "draw or take" if self.knocker is not None else "choose"
         facts = {
             "Hand": " ".join(self.hand) + worth,

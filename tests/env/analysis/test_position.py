@@ -184,3 +184,7 @@ def test_a_damaged_observation_is_refused_or_is_a_position_that_plays():
         else:
             assert np.array_equal(batch.observe(0)[0], damaged)
     assert refused > 0.8 * len(good)
+
+
+def test_three_of_a_kind_is_given_no_worth_since_that_depends_on_the_rules():
+    assert str(Position("7C 7D 7H", "2S")).startswith("Hand: 7H 7D 7C (three of a kind)\n")

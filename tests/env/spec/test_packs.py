@@ -62,7 +62,7 @@ def test_the_compact_view_counts_only_cards_of_the_pack():
     features, _ = blitz_env.to_compact(*seen.values(), SMALL)
     diamonds = features[blitz_env.layout(view="compact")["suits"]][:12]
     assert diamonds[4] == 0  # tens left to draw: the full deck would have J, Q and K
-    with pytest.warns(match="game of 9 cards, not 52"):
+    with pytest.raises(ValueError, match="game of 9 cards, not from these 52"):
         blitz_env.to_compact(*seen.values())
 
 
@@ -81,10 +81,10 @@ def test_networks_see_what_the_compact_environment_shows(rules):
         step, twin = cards.step(actions), compact.step(best)
 
 
-def test_a_network_keeps_its_own_rules_and_warns_of_another_pack():
+def test_a_network_keeps_its_own_rules_and_refuses_another_pack():
     policy = blitz_agents.Policy([(np.zeros((7, 192)), np.zeros(7))])
     assert blitz_agents.load(policy, SMALL).rules == Rules()
-    with pytest.warns(match="game of 9 cards, not 52"):
+    with pytest.raises(ValueError, match="game of 9 cards, not from these 52"):
         policy(Position("10D AD 9H", "9S").observe(SMALL))
 
 
@@ -102,7 +102,6 @@ def test_sampled_games_hold_the_pack_and_nothing_else(rules):
             assert np.flatnonzero(held == 1).tolist() == referee.pack_of(rules)
 
 
-@pytest.mark.filterwarnings("ignore:The champion was not trained")
 @pytest.mark.parametrize("agent", [blitz_agents.Search(budget=200), "champion"])
 def test_agents_play_and_records_read_back(agent, tmp_path):
     path = tmp_path / "matches.jsonl"
