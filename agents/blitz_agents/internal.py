@@ -20,4 +20,3 @@ from ._players.load import SB3_PREFIX, import_function, policy_file_of
 from ._players.network import Network
 from ._players.sb3.archive import MODEL_FILE
 from ._players.torch_modules import module_agent
-from ._players.torch_modules import module_agent as CalledModule

@@ -39,7 +39,8 @@ def command(
     if result.policy_file:
         print(printable(f"Policy: {result.policy_file}"))
     else:
-        print("No policy file can hold the algorithm's agent.")
+        reason = result.export_error or "It is not a network."
+        print(printable(f"No policy file can hold the algorithm's agent. {reason}"))
         for file in result.agent_files:
             print(printable(f"Kept: {file}"))
     print(printable(f"Learning curve: {result.plot}"))

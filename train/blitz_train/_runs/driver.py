@@ -3,7 +3,6 @@
 import contextlib
 import signal
 import threading
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +11,9 @@ from typing import Any
 import numpy as np
 
 import blitz_agents
-from blitz_agents import Agent, Policy
+from blitz_agents import Agent
 from blitz_agents.internal import Network
-from blitz_common import InputError, derive_seed, naming_file, require
+from blitz_common import InputError, NotFiniteError, derive_seed, naming_file, require
 
 from .._algorithms.run import Run, Save
 from .._migrations.checkpoints import migrate_checkpoint
@@ -68,6 +67,7 @@ class Driver:
         )
         earlier = folder.read_metrics().curve
         self.curve: list[CurvePoint] = [each for each in earlier if saved and each.steps <= done]
+        self.export_error: str | None = None  # why no policy file holds the latest network
         self._next_save = self._logged_at = -np.inf
         self._clock, self._stop_asked = Clock(), False
 
@@ -120,20 +120,18 @@ class Driver:
         stopping, last = self._stop_asked, steps >= self._run.steps
         measuring = self._point_is_due() and not stopping and not last
         if measuring or stopping or last or self._seconds > self._next_save:
-            handed = made(agent)
+            started, handed = self._clock.now(), made(agent)
             current = self._as_agent(handed)
-            if measuring:
-                self._measure(current)
-            started = self._clock.now()
             if save:
                 self._folder.write_checkpoint(Checkpoint(dict(save()), steps, self._seconds))
             # Last, so that a policy without a checkpoint means an algorithm that saves none.
-            if isinstance(current, Policy) or measuring or stopping:  # an export can take seconds
-                self._save(current, handed)
+            self._save(current, handed)
             pause = _LEARNING_PER_SAVING * (self._clock.now() - started)
             self._next_save = self._seconds + max(pause, _SECONDS_BETWEEN_SAVES)
             if stopping:
                 raise _Stopped
+            if measuring:
+                self._measure(current)
         self._show_progress()
         self._since = self._clock.now()
 
@@ -154,23 +152,25 @@ class Driver:
     def _as_agent(self, handed: Any) -> Agent:
         try:
             return as_agent(handed, self._plan, self._run)
-        except Exception:
-            write_whatever(handed, self._folder)  # it cannot play, but it may have learnt for hours
+        except Exception as error:
+            # It cannot play, but it may have learnt for hours. Diverged weights replace nothing.
+            if not (isinstance(error, NotFiniteError) and self._folder.has_work()):
+                write_whatever(handed, self._folder)
             raise
 
-    def _save(self, agent: Agent, handed: Any) -> bool:
-        """Whether a policy file holds it. If none can, it is kept in whatever form it has."""
+    def _save(self, agent: Agent, handed: Any) -> None:
+        """As a policy file, or else in whatever form it has."""
+        self.export_error = None
         try:
             if isinstance(agent, Network):
                 self._folder.write_policy(agent)
-                return True
-        except InputError as error:
-            write_whatever(handed, self._folder)
-            kept = f"Its weights are in {self._folder.weights}."
-            warnings.warn(f"The agent is not saved as a policy. {kept} {error}", stacklevel=1)
-        else:
-            write_whatever(handed, self._folder)
-        return False
+                return
+        except OSError:
+            raise
+        except Exception as error:  # an exporter runs the user's code, and can raise anything
+            self.export_error = str(error)
+        write_whatever(handed, self._folder)
+        self._folder.set_policy_aside()  # an earlier report's is not the result
 
     def _measure(self, agent: Agent) -> None:
         result = blitz_agents.evaluate(
@@ -195,7 +195,6 @@ class Driver:
         self._run.steps_done = self._run.steps_done or self._run.steps  # it never reported
         handed = made(returned)
         agent = self._as_agent(handed)
-        if not self._save(agent, handed):
-            self._folder.set_policy_aside()  # an earlier report's is not the result
+        self._save(agent, handed)
         self._measure(agent)
         return agent

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import filelock
 import numpy as np
+from pydantic import Field
 
 import blitz_env
 from blitz_agents.internal import MODEL_FILE, POLICY_FILES, Network, file_at, policy_file_of
@@ -53,14 +54,15 @@ class RunRecord(Document):
     config: dict[str, Any]
     champion: str
     view: str
-    digests: dict[str, dict[str, str]]  # of the user's files and modules, by algorithm and agent
+    # Of the user's files and modules, by the setting's text that names them.
+    digests: dict[str, dict[str, str]] = Field(default_factory=dict)
 
 
 class Metrics(Document):
     FORMAT = "blitz-metrics"
     curve: list[ExactPoint | CurvePoint]
     finished: bool = False  # with learning
-    results: list[dict[str, Any]] = []  # noqa: RUF012  (pydantic copies a default)
+    results: list[dict[str, Any]] = Field(default_factory=list)
 
 
 class Checkpoint(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any
 
 import blitz_agents
 from blitz_agents import Agent, Evaluation
-from blitz_agents.internal import NEWEST_CHAMPION, policy_file_of
+from blitz_agents.internal import NEWEST_CHAMPION
 from blitz_common import (
     InputError,
     NotFiniteError,
@@ -23,13 +23,13 @@ from blitz_common import (
     reworded,
     user_path,
 )
-from blitz_common.origins import code_digests, file_digest
 from blitz_env import Rules
 
 from .._algorithms import algorithm_name
 from .._algorithms.run import Run
 from .driver import Driver, Progress
 from .folder import CurvePoint, Metrics, RunFolder, RunRecord, locked
+from .origins import record_origins
 from .plan import DEFAULT_ALGORITHM, Plan, difference, make_plan, merge, parse_plan, read_toml
 
 _BASELINES = ("random-v0", "greedy-v0", "threshold-v0", NEWEST_CHAMPION)
@@ -44,6 +44,7 @@ class TrainingResult:
     seconds: float  # of training alone
     curve: list[CurvePoint]
     results: list[Evaluation]  # against each baseline
+    export_error: str | None = None  # why no policy file holds a network
 
     @property
     def policy_file(self) -> Path | None:
@@ -158,14 +159,20 @@ def execute(
     from .plots import plot_curve
 
     with locked(folder.path), isolated(plan.run.device):
-        _record_origins(plan, folder, resume)
+        if not resume:
+            _refuse_if_taken(folder)
+            record = RunRecord(config=plan.to_dict(), champion=NEWEST_CHAMPION, view=plan.view)
+            record.write(folder.settings)
+        record_origins(plan, folder)
+        export_error = None
         if folder.is_finished():
             with reworded(after=" (Delete it, and resuming makes it again.)"):
                 agent = blitz_agents.load(folder.path, plan.rules)
             metrics = folder.read_metrics()
         else:
-            agent, curve = _learn(Driver(plan, folder, progress), folder)
-            (metrics := Metrics(curve=curve, finished=True)).write(folder.metrics)
+            driver = Driver(plan, folder, progress)
+            agent, export_error = _learn(driver, folder), driver.export_error
+            (metrics := Metrics(curve=driver.curve, finished=True)).write(folder.metrics)
         seed, matches = derive_seed(plan.run.seed, "final results"), plan.run.eval_matches
         results = [
             blitz_agents.evaluate(agent, name, rules=plan.rules, matches=matches, seed=seed)
@@ -173,44 +180,14 @@ def execute(
         ]
         metrics.replace(results=[each.to_dict() for each in results]).write(folder.metrics)
         plot_curve(metrics.curve, plan, folder.plot)
-    last = metrics.curve[-1]
-    return TrainingResult(folder.path, agent, last.steps, last.seconds, metrics.curve, results)
+    curve = metrics.curve
+    steps, seconds = curve[-1].steps, curve[-1].seconds
+    return TrainingResult(folder.path, agent, steps, seconds, curve, results, export_error)
 
 
-def _record_origins(plan: Plan, folder: RunFolder, resume: bool) -> None:
-    """Store what a new run is made from, and refuse to mix other code into what one has learnt."""
-    if resume:
-        record = folder.read_record()
-    else:
-        _refuse_if_taken(folder)
-        config = plan.to_dict()
-        record = RunRecord(config=config, champion=NEWEST_CHAMPION, view=plan.view, digests={})
-        record.write(folder.settings)
-    digests = {plan.run.algo: code_digests(plan.algorithm.train)}
-    for name in plan.agents:
-        folder.keep_copy(name)
-        digests[name] = _digests_of(name, folder.frozen(name), plan.rules)
-    if not folder.has_work():
-        record.replace(digests=digests).write(folder.settings)
-        return
-    for name, parts in record.digests.items():
-        for part, digest in parts.items():
-            if digests.get(name, {}).get(part) != digest:
-                raise InputError(
-                    f"{name} has changed since the run in {folder.path} began ({part} differs). "
-                    "Going on would mix two versions. Put it back as it was, or start a new run."
-                )
-
-
-def _digests_of(name: str, frozen: str, rules: Rules) -> dict[str, str]:
-    if file := policy_file_of(frozen):
-        return {"the run's copy": file_digest(file)}
-    return {}
-
-
-def _learn(driver: Driver, folder: RunFolder) -> tuple[Agent, list[CurvePoint]]:
+def _learn(driver: Driver, folder: RunFolder) -> Agent:
     try:
-        return driver.learn(), driver.curve
+        return driver.learn()
     except NotFiniteError:
         raise InputError(
             "Training diverged: the weights are no longer finite. Start a new run with a lower "

@@ -63,7 +63,12 @@ def load_zip(path: Path, name: str, seed: int) -> Network:
     own_run = "_last_obs" not in saved and "_last_original_obs" not in saved
     statistics(str(path), saved, None, False if own_run else None, preprocessed=False)
     options = {"name": name, "epsilon": saved.get("exploration_rate"), "seed": seed}
-    agent = _agent(network, view_of(saved)[0], None, None, plain=True, **options)
+    view = view_of(saved)[0]
+    if own_run:  # one that names no game is from when each view had one version
+        game = saved.get("blitz", {"view": f"{view.name}-v0"})
+        view = view_of(saved, game["view"])[0]
+        options["rules"] = Rules.from_dict(game["rules"]) if "rules" in game else None
+    agent = _agent(network, view, None, None, plain=True, **options)
     agent.digests = digests
     return agent
 

@@ -1,6 +1,7 @@
 """Runs a Stable-Baselines3 algorithm as a Blitz run: opponents, reports, files and resuming."""
 
 import collections
+import dataclasses
 import io
 import random
 import warnings
@@ -62,10 +63,10 @@ def _train(run: Run, algorithm: Any, settings: Shared) -> Agent:
             try:
                 model.learn(left, reporter, log_interval=None, reset_num_timesteps=False)
             except ValueError:
-                from_sb3(model)  # says so, if the cause is that the weights are not finite
+                reporter.agent()  # says so, if the cause is that the weights are not finite
                 raise
         reporter.report()
-        return from_sb3(model)
+        return reporter.agent()
 
 
 def _make_model(run: Run, algorithm: Any, settings: Shared) -> Any:
@@ -84,6 +85,7 @@ def _make_model(run: Run, algorithm: Any, settings: Shared) -> Any:
         device=run.device,
         **settings.arguments(games),
     )
+    model.blitz = {"view": run.view, "rules": dataclasses.asdict(run.rules)}  # saved in its zip
     model.set_logger(Logger(None, []))
     return model
 
@@ -131,7 +133,7 @@ class _Reporter(BaseCallback):
     def _seat_opponent(self) -> None:
         model = self._learner
         if None in self._opponents and model.num_timesteps >= self._next_snapshot:
-            self._snapshots.append(from_sb3(model))
+            self._snapshots.append(self.agent())
             self._next_snapshot = model.num_timesteps + self._run.steps / self._settings.snapshots
         opponent = self._opponents[self._rng.integers(len(self._opponents))]
         if opponent is None:
@@ -139,12 +141,15 @@ class _Reporter(BaseCallback):
         model.env.set_opponents(opponent)
         self._next_seating = model.num_timesteps + _DECISIONS_PER_OPPONENT * model.n_envs
 
+    def agent(self) -> Agent:
+        return from_sb3(self._learner, vec_normalize=False, view=self._run.view)
+
     def report(self) -> None:
         model = self._learner
         metrics = {
             name.rpartition("/")[2]: value for name, value in model.logger.name_to_value.items()
         }
-        self._run.report(model.num_timesteps, model, self._save, **metrics)
+        self._run.report(model.num_timesteps, self.agent, self._save, **metrics)
 
     def _save(self) -> dict[str, np.ndarray]:
         """The checkpoint's arrays. SB3's own file is written whenever they are."""
