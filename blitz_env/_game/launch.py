@@ -5,7 +5,10 @@ So Numba only compiles here. That uses its internals, and `pyproject.toml` bound
 """
 
 import functools
+import hashlib
+import sys
 from collections.abc import Callable, Sequence
+from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import numba
@@ -13,7 +16,7 @@ import numpy as np
 
 from blitz_common import require
 
-from .._engine.jit import RowKernel
+from .._engine.jit import Forgiving, RowKernel, cache_on_disk
 
 _BLOCK = 128  # GPU threads that are scheduled together
 
@@ -80,6 +83,21 @@ def for_gpu(kernel: RowKernel) -> Callable[..., None]:
 
 @functools.cache
 def _compiled(kernel: RowKernel, gpu: int, kinds: tuple[Any, ...]) -> Any:
-    dispatcher = require("numba.cuda", "cuda").jit(signature(kinds))(for_gpu(kernel))
-    (overload,) = dispatcher.overloads.values()
-    return overload.library.get_cufunc()
+    cuda, dispatchers = require("numba.cuda", "cuda"), require("numba.cuda.dispatcher", "cuda")
+    row, function, types = kernel.one_row, for_gpu(kernel), signature(kinds)
+    compiled = cuda.jit(function)
+    # A cache file for each variant: two processes that share one can be handed each other's code.
+    variant = types, compiled.targetctx.codegen().magic_tuple(), version("numba-cuda")
+    digest = hashlib.sha256(repr(variant).encode()).hexdigest()[:16]
+    function.__qualname__ = f"{row.__module__}.{row.__qualname__}.gpu_{digest}"
+    cache_type = type("GpuCache", (Forgiving, dispatchers.CUDACache), {})
+    cache_on_disk(compiled, cache_type, row.__code__.co_filename)
+    if not (cached := compiled._cache.load_overload(types, compiled.targetctx)):
+        _announce()
+    return (cached or compiled.compile(types)).library.get_cufunc()
+
+
+@functools.cache
+def _announce() -> None:
+    notice = "Blitz is compiling its kernels for the GPU. This can take a minute."
+    print(notice, file=sys.stderr, flush=True)

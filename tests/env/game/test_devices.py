@@ -15,6 +15,8 @@ import blitz_agents
 import blitz_train
 from blitz_env import BatchEnv, Rules, UserError
 from blitz_env._adapters import batch as batch_module
+from blitz_env._engine import jit
+from blitz_env._game import launch
 from blitz_env._game.devices import Gpu
 from blitz_env._game.launch import for_gpu, signature
 from blitz_env.internal.engine import RowKernel, find_odds
@@ -209,3 +211,37 @@ def test_every_kernel_compiles_for_a_gpu(stand_in, tmp_path, monkeypatch):
         assert "st.global" in ptx and ".extern .func" not in ptx
         parameters = ptx.partition(".entry")[2].partition(")")[0]
         assert parameters.count(".param") == 1 + len(words)  # the number of rows comes first
+
+
+def test_a_gpus_kernel_is_announced_and_then_cached(tmp_path, monkeypatch, capsys):
+    """The compiler and the linker are real. The driver's mock gives back the code that it loads."""
+    pytest.importorskip("numba_cuda", reason="the cuda extra is not installed")
+    hopper = SimpleNamespace(compute_capability=(9, 0), id=0)
+    context = SimpleNamespace(device=hopper)
+    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: hopper)
+    monkeypatch.setattr("numba.cuda.cudadrv.devices.get_context", lambda: context)
+    monkeypatch.setattr("numba.cuda.dispatcher._Kernel.bind", lambda it: it.library.get_cufunc())
+    monkeypatch.setattr("numba.cuda.codegen.CUDACodeLibrary.get_cufunc", lambda it: it.get_cubin())
+    monkeypatch.setattr(jit, "_cache_folder", lambda sources: str(tmp_path))
+
+    def compile_anew(kernel, dtype=torch.int64):
+        launch._compiled.cache_clear(), launch._announce.cache_clear()
+        code = launch._compiled(kernel, 0, ((dtype, 1),))
+        launch._compiled.cache_clear()
+        return code, "compiling its kernels for the GPU" in capsys.readouterr().err
+
+    def write_one(row, values):
+        values[row] = 1
+
+    def write_two(row, values):
+        values[row] = 2
+
+    one, two = RowKernel(write_one), RowKernel(write_two)
+    first, said = compile_anew(one)
+    assert said and first.code.startswith(b"\x7fELF")
+    again, said = compile_anew(one)
+    assert not said and again.code == first.code
+    assert compile_anew(two)[1] and compile_anew(one, torch.int32)[1]
+    for file in tmp_path.rglob("*.nbc"):
+        file.write_bytes(b"damaged")
+    assert compile_anew(one)[1]

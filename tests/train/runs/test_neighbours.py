@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -30,6 +31,39 @@ def test_the_callers_generators_and_threads_stay_as_they_were(algo, tmp_path):
     before = state()
     blitz_train.train(algo, out=tmp_path, steps=40, games=2, hidden=[4], threads=2, **QUICK)
     assert state() == before
+
+
+@pytest.mark.parametrize("algo", ["selfplay", "mmd", "dmc", "maskable-ppo", "a2c", "dqn"])
+def test_a_run_on_the_cpu_touches_no_gpu(algo, tmp_path, monkeypatch):
+    """A card whose driver is too old is counted, is not available, and fails when it is used."""
+
+    def too_old(*arguments, **keywords):
+        raise RuntimeError("The NVIDIA driver on your system is too old")
+
+    for module in (torch.cuda, torch.accelerator):
+        monkeypatch.setattr(module, "device_count", lambda: 1)
+        monkeypatch.setattr(module, "is_available", lambda: False)
+        monkeypatch.setattr(module, "current_stream", too_old)
+    monkeypatch.setattr(
+        torch.accelerator,
+        "current_accelerator",
+        lambda check_available=False: None if check_available else torch.device("cuda"),
+    )
+    for name in ("init", "_lazy_init", "current_device", "get_rng_state", "is_bf16_supported"):
+        monkeypatch.setattr(torch.cuda, name, too_old)
+    monkeypatch.setattr(torch.cuda.random, "_lazy_init", too_old)
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", too_old)
+    result = blitz_train.train(algo, out=tmp_path, steps=40, games=2, hidden=[4], **QUICK)
+    assert result.policy_file
+
+
+def test_self_play_on_a_gpu_needs_the_extra_before_anything_is_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setitem(sys.modules, "numba_cuda", None)
+    for device in ("cuda", "auto"):
+        with pytest.raises(ImportError, match="'cuda' extra"):
+            blitz_train.train(out=tmp_path / "run", device=device)
+    assert not (tmp_path / "run").exists()
 
 
 def test_two_runs_that_start_together_get_a_folder_each(tmp_path, monkeypatch):

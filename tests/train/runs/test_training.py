@@ -1,12 +1,10 @@
-"""`blitz train` and `blitz exploit`: runs, their folders, stopping and resuming."""
+"""`blitz train`: runs, their folders, stopping and resuming."""
 
-import json
 import signal
 import subprocess
 import sys
 import time
 
-import numpy as np
 import pytest
 import torch
 
@@ -171,57 +169,6 @@ def test_a_missing_extra_is_named(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_probe_finds_a_weakness(blitz, config, tmp_path):
-    config.write_text("games = 256\nhidden = [32]\ncritic_hidden = [32]\ncurve_matches = 10")
-    options = "--config", config, "--steps", 150_000, "--matches", 1000, "--out", "probe"
-    report = json.loads(blitz("exploit", "random", "--players", 3, *options, "--json").out)
-    low, high = report["lower_bound_interval"]
-    assert 0.4 < low < report["lower_bound"] <= high  # equal if it wins every match
-    assert [low, high] == pytest.approx([end - 1 / 3 for end in report["interval"]])
-    assert report["lower_bound"] == pytest.approx(report["win_rate"] - 1 / 3)
-    assert report["steps"] >= 150_000 and len(report["curve"]) > 1
-    again = blitz("exploit", "random", "--out", "probe", "--resume", "--matches", 1000)
-    assert f"lower bound: {100 * report['lower_bound']:+.1f} points" in again.out
-
-
-def test_a_probe_can_start_from_its_targets_weights(blitz, config, tmp_path):
-    options = "--config", config, "--steps", 100, "--matches", 200, "--out", "probe"
-    run = blitz("exploit", "champion-v0", "--start-from", "champion-v0", *options)
-    start = blitz_agents.load("champion-v0").policy_for(2).layers[0][0]
-    np.testing.assert_array_equal(blitz_agents.load(tmp_path / "probe").layers[0][0], start)
-    assert "+0.0 points" in run.out and "found no weakness" in run.out
-
-
-def test_a_probe_is_thorough_only_if_it_began_so(blitz, config, tmp_path):
-    def probe(out, *flags):
-        options = "--config", config, "--steps", 100, "--matches", 2, "--out", out
-        return blitz("exploit", "random", *options, *flags)
-
-    assert probe("quick").code == probe("thorough", "--thorough").code == 0
-    quick, thorough = (
-        RunFolder(tmp_path / name).read_record().config for name in ("quick", "thorough")
-    )
-    assert thorough["options"]["entropy_start"] > quick["options"]["entropy_start"]
-    assert thorough["steps"] == 100 and probe("thorough", "--thorough", "--resume").code == 0
-    assert "resumes with its own settings" in probe("quick", "--thorough", "--resume").err
-
-
-def test_a_run_keeps_the_champion_that_it_began_with(tmp_path):
-    def probe(**more):
-        return blitz_train.exploit("champion", out=tmp_path, steps=100, matches=2, **TINY, **more)
-
-    assert probe().agent == "champion-v1"
-    stored = json.loads((tmp_path / "settings.json").read_text())
-    del stored["champion"]  # as the first release wrote it
-    (tmp_path / "settings.json").write_text(json.dumps(stored))
-    assert probe(resume=True).agent == "champion-v0"
-
-
-def test_a_probe_meets_no_one_else(blitz, config):
-    config.write_text("[options]\nopponents = ['random']")
-    assert "opponents cannot be set" in blitz("exploit", "greedy", "--config", config).err
-
-
 OWN_ALGORITHMS = """
 import signal
 import numpy as np
@@ -284,15 +231,6 @@ def test_an_error_in_an_algorithm_keeps_its_traceback(own):
     with pytest.raises(ValueError, match="broadcast") as raised:
         own("broken")
     assert raised.traceback[-1].name == "broken"
-
-
-def test_a_probe_is_measured_against_the_agent_that_it_began_with(blitz, config, tmp_path):
-    blitz_agents.load("champion").policy_for(2).save(tmp_path / "target/policy.safetensors")
-    options = "exploit", "target", "--matches", 200, "--out", "probe", "--json"
-    first = json.loads(blitz(*options, "--config", config, "--steps", 100).out)
-    weak = blitz_agents.Policy([(np.zeros((7, 192)), np.zeros(7))])
-    weak.save(tmp_path / "target/policy.safetensors")
-    assert json.loads(blitz(*options, "--resume").out) == first and first["agent"] == "target"
 
 
 def test_train_takes_a_table_of_rules_and_a_home_folder(tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ import numpy as np
 import blitz_agents
 from blitz_agents import Agent
 from blitz_agents.internal import Network
-from blitz_common import InputError, NotFiniteError, derive_seed, naming_file, require
+from blitz_common import NotFiniteError, derive_seed, naming_file, require
 
 from .._algorithms.run import Run, Save
 from .._migrations.checkpoints import migrate_checkpoint
