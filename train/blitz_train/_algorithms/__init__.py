@@ -1,6 +1,5 @@
 """The learners, each whole in one place, and the way to a user's own."""
 
-import dataclasses
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,8 +8,6 @@ from blitz_agents.internal import import_function
 from blitz_common import InputError, check_takes, require, unknown
 from blitz_common.models import Settings
 from blitz_env import Rules
-
-from .settings import make_settings
 
 # Each name's module and its `Algorithm` there. They need PyTorch, so they are imported on use.
 BUILT_IN = {
@@ -29,7 +26,7 @@ class Algorithm:
     name: str
     train: Callable[..., Any]
     steps: int = 1_000_000  # the default budget
-    settings: Any = None  # None: a user's own, which may take any options
+    settings: type[Settings] | None = None  # None: a user's own, which may take any options
     check: Callable[[Any, Rules], None] | None = None  # refuses a run before it starts
     # Whether its critic sees hidden cards under these settings. Of a user's own it is not known.
     critic_peeks: Callable[[Any], bool | None] = lambda _: False
@@ -37,15 +34,7 @@ class Algorithm:
 
     def parse(self, options: Mapping[str, Any]) -> Any:
         """The options as its typed settings. Those of a user's own stay a dict."""
-        return make_settings(self.settings, options) if self.settings else dict(options)
-
-    def full_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        settings = self.parse(options)
-        return (
-            dict(settings)
-            if isinstance(settings, Settings | dict)
-            else dataclasses.asdict(settings)
-        )
+        return self.settings.parse(options) if self.settings else dict(options)
 
 
 def algorithm_name(algo: Any) -> str:

@@ -20,7 +20,6 @@ from blitz_env.internal import RULE_NAMES, find_device, find_view, parse_device,
 
 from .._algorithms import Algorithm, find_algorithm
 from .._algorithms.sb3.settings import is_self
-from .._algorithms.settings import setting_names
 
 DEFAULT_ALGORITHM = "selfplay"
 MAX_STEPS = 10**13
@@ -176,7 +175,7 @@ def parse_plan(*configs: Mapping[str, Any]) -> Plan:
     config = merge(*configs)
     rules, options = Rules.from_dict(config.pop("rules")), config.pop("options")
     algorithm = find_algorithm(config.get("algo", DEFAULT_ALGORITHM))
-    own = setting_names(algorithm.settings) if algorithm.settings else []
+    own = list(algorithm.settings.model_fields) if algorithm.settings else []
     known = [*RunSettings.model_fields, *RULE_NAMES, *own, "rules", "options"]
     for key in config:
         if key not in known:
@@ -185,4 +184,4 @@ def parse_plan(*configs: Mapping[str, Any]) -> Plan:
     if own:
         options = tidy_keys(options, "options") | {k: config.pop(k) for k in own if k in config}
     run = RunSettings.parse({"steps": algorithm.steps, **config, "algo": algorithm.name})
-    return Plan(run, rules, algorithm.full_options(options), algorithm)
+    return Plan(run, rules, dict(algorithm.parse(options)), algorithm)
