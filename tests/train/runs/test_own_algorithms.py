@@ -100,7 +100,7 @@ def test_the_policy_holds_the_runs_rules_and_the_views_version(tmp_path, make):
     saved = blitz_agents.load(tmp_path)
     assert (saved.rules, saved.reads.full_name) == (
         HOUSE,
-        blitz_agents.load("champion").reads.full_name,
+        "compact-v1",
     )
 
 

@@ -219,7 +219,7 @@ def test_an_algorithm_that_never_reports_stops_at_once(own):
 
 def test_an_earlier_policy_does_not_pass_for_the_result(own, tmp_path):
     assert "No policy file" in own("scripted").out
-    assert blitz_agents.load(tmp_path / "own" / "last-reported.safetensors").view == "compact-v0"
+    assert blitz_agents.load(tmp_path / "own" / "last-reported.safetensors").view == "compact-v1"
 
 
 def test_an_algorithm_that_cannot_be_called_is_explained(own):
