@@ -1,22 +1,26 @@
 """One round as an OpenSpiel game. The last seat deals, and chance nodes choose every card."""
 
+import contextlib
 import dataclasses
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pyspiel
 
-from blitz_common import InputError
+from blitz_common import IllegalActionError, InputError, derive_seed, whole
 
 from .._engine.cards import DECK, HAND, NO_CARD
 from .._engine.state import ACTIONS, MAX_PLAYERS
 from .._spec.cards import MOVE_NAMES, action_name, card_name
 from .._spec.rules import Rules, resolve_rules
 from .._spec.views import CARDS
+from .openspiel_guess import IMPOSSIBLE, guess_history
 from .openspiel_round import CHANCE, TERMINAL, Engine, Round
 
 NAME = "python_blitz"
 _STANDARD = "standard"
+_MOST_GUESSES = 100_000  # one in a thousand fits where another seat was dealt a 31
 # OpenSpiel has no None, and fills in every parameter that is left out. These say "as in `game`".
 _UNSET = {"three_of_a_kind": 0.0, "pack": "default", "max_laps": 0, "empty_stock": "default"}
 _DEFAULTS: dict[str, Any] = {"game": _STANDARD} | dataclasses.asdict(Rules()) | _UNSET
@@ -58,7 +62,8 @@ def load_game(rules: Rules | None = None, **overrides: Any) -> "BlitzGame":
 
 class BlitzGame(pyspiel.Game):
     def __init__(self, params: dict[str, Any] | None = None) -> None:
-        self.rules = rules = _rules(params or {})
+        params = dict(params or {})
+        self.rules = rules = _rules(params)
         self.engine = Engine(rules)
         self.pack, self._start = self.engine.pack, Round(self.engine)
         self.max_turns = rules.players * (rules.max_laps + 1) - 1  # last turns run past the limit
@@ -71,7 +76,9 @@ class BlitzGame(pyspiel.Game):
             utility_sum=0.0,
             max_game_length=2 * self.max_turns,
         )
-        super().__init__(_GAME_TYPE, info, params or {})
+        if params.get("pack", _UNSET["pack"]) != _UNSET["pack"]:
+            params["pack"] = " ".join(map(card_name, self.pack))  # a game's name splits at commas
+        super().__init__(_GAME_TYPE, info, params)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """OpenSpiel's own way of pickling a game would lose its Python attributes."""
@@ -80,17 +87,30 @@ class BlitzGame(pyspiel.Game):
     def new_initial_state(self) -> "BlitzState":
         return BlitzState(self, self._start)
 
+    def state_after(self, history: Sequence[int]) -> "BlitzState":
+        state = self.new_initial_state()
+        for action in history:
+            state.apply_action(action)
+        return state
+
+    def guess_state(self, so_far: Round, seat: int, rng: np.random.Generator) -> "BlitzState":
+        """A state that `seat` cannot tell from `so_far`. What it has not seen there is not read."""
+        for _ in range(_MOST_GUESSES):
+            with contextlib.suppress(IllegalActionError):  # a guessed 31 ended the round too soon
+                state = self.state_after(guess_history(so_far, seat, rng))
+                if (state.round.player, state.round.forced) == (so_far.player, so_far.forced):
+                    return state
+        raise InputError(IMPOSSIBLE)
+
     def max_chance_nodes_in_history(self) -> int:
         return HAND * self.rules.players + 1 + self.max_turns
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Any:
+        if params:
+            raise InputError(f"Blitz's observations take no parameters, not {params}")
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
-        if (
-            params
-            or not kind.public_info
-            or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER
-        ):
-            raise InputError("Blitz has only a player's own observation and information state")
+        if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            return None  # OpenSpiel's word for a kind of observation that a game lacks
         return _Recall(self) if kind.perfect_recall else _Observer(self)
 
 
@@ -119,6 +139,11 @@ class BlitzState(pyspiel.State):
 
     def returns(self) -> list[float]:
         return self.round.rewards()
+
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "BlitzState":
+        """As chance would have dealt it, given all that the player has seen."""
+        game, rng = self.get_game(), np.random.default_rng(derive_seed(0, str(sampler())))
+        return game.guess_state(self.round, whole("player", player, 0, game.num_players() - 1), rng)
 
     def __str__(self) -> str:
         return self.round.in_words(range(self.round.engine.rules.players))

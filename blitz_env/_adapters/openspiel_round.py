@@ -1,6 +1,7 @@
 """A round as OpenSpiel walks it: a value that never changes, in which chance picks every card."""
 
 import functools
+from collections.abc import Sequence
 from math import comb
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from .._game.one_game import OneGame
 from .._game.rig import Rig
 from .._spec.cards import MOVE_NAMES, card_name
 from .._spec.options import Options
-from .._spec.rules import Rules, pack_cards
+from .._spec.rules import Rules, hand_value, pack_cards
 from .._spec.views import CARDS, View
 
 CHANCE, TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
@@ -27,6 +28,18 @@ class Turn(NamedTuple):
     move: int
     drawn: int = NO_CARD
     discarded: int = NO_CARD
+
+
+def history_of(dealt: Sequence[int], turns: Sequence[Turn]) -> list[int]:
+    """OpenSpiel's actions, chance's among them."""
+    actions = list(dealt)
+    for turn in turns:
+        actions.append(turn.move)
+        if turn.drawn != NO_CARD:
+            actions.append(turn.drawn)
+        if turn.discarded != NO_CARD:
+            actions.append(FIRST_DISCARD + turn.discarded)
+    return actions
 
 
 Standing = tuple[bytes, int, tuple[int, ...]]  # a round's record, player and legal actions
@@ -94,7 +107,7 @@ class Round(NamedTuple):
     record: bytes = b""  # the engine's, once all is dealt
     player: int = CHANCE
     legal: tuple[int, ...] = ()
-    seen: np.ndarray | None = None  # in place of `record`, where only the player's view is known
+    forced: bool = False  # a 31 was dealt, and its holder makes a move that touches no card
 
     def __deepcopy__(self, memo: Any) -> "Round":
         return self
@@ -123,6 +136,8 @@ class Round(NamedTuple):
             turns = *self.turns[:-1], Turn(seat, move, drawn, action - FIRST_DISCARD)
         else:
             turns = *self.turns, Turn(self.player, action)
+        if self.forced:
+            return Round(self.engine, self.dealt, turns, self.record, TERMINAL)
         if action == DRAW:  # the engine plays it once chance has picked the card
             return Round(self.engine, self.dealt, turns, self.record)
         return Round(self.engine, self.dealt, turns, *self.engine.play(self.record, action))
@@ -131,7 +146,12 @@ class Round(NamedTuple):
         dealt = *self.dealt, card
         if len(dealt) <= HAND * self.engine.rules.players:
             return Round(self.engine, dealt)
-        return Round(self.engine, dealt, (), *self.engine.deal(dealt))
+        start, rules = Round(self.engine, dealt, (), *self.engine.deal(dealt)), self.engine.rules
+        if start.player != TERMINAL:
+            return start
+        # OpenSpiel's learners need a first move. Only the holder's information state shows the 31.
+        holder = max(range(rules.players), key=lambda s: hand_value(start.hand_dealt(s), rules))
+        return start._replace(player=holder, legal=(DRAW,), forced=True)
 
     def _draw(self, card: int) -> "Round":
         turns = *self.turns[:-1], Turn(self.turns[-1].seat, DRAW, card)
@@ -151,7 +171,7 @@ class Round(NamedTuple):
         """All zeros during the deal."""
         if self.record:
             return self.engine.observe(self.record, seat, view)
-        return np.zeros(view.width(self.engine.rules.players)) if self.seen is None else self.seen
+        return np.zeros(view.width(self.engine.rules.players))
 
     def in_words(self, seats: range) -> str:
         """All that these seats have seen, in order."""
