@@ -2,13 +2,15 @@
 
 # ruff: noqa: F401, I001
 from .checks import check_takes, is_whole, nearest, one_of, printable, require, unknown, whole
+from .differences import differences, made_for_notes
 from .errors import CallOrderError, IllegalActionError, InputError, InputTypeError, UserError
-from .errors import NotFiniteError, naming_file, reading, reworded
-from .files import PathLike, check_replaceable, check_version, open_text, user_path
+from .errors import FileError, NotFiniteError, naming_file, reading, reworded
+from .files import PathLike, check_replaceable, check_version, user_path
 from .files import claim_new, numbered, remove_partial_files, write_atomically
 from .files import check_size, check_writable, claimed_file, decode, read_bytes, read_text
 from .memory import check_fits
 from .quantiles import Z, beta_quantile, t_quantile
 from .seeds import checked_seed, derive_key, derive_seed, derive_small_seed
+from .signals import on_stop
 
 __version__ = "0.1.0"

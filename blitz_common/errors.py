@@ -25,9 +25,6 @@ class IllegalActionError(InputError):
     """An action that the rules or the action space do not allow. The game is unchanged."""
 
 
-TooLargeError = InputError
-
-
 class NotFiniteError(InputError):
     """Weights that are infinite or not numbers."""
 

@@ -127,10 +127,6 @@ def numbered(path: Path) -> Iterator[Path]:
     yield from (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
 
 
-def open_text(path: PathLike) -> io.StringIO:
-    return io.StringIO(read_text(path, 2**28))
-
-
 def check_version(what: str, found: object, newest: int) -> None:
     if not isinstance(found, int) or isinstance(found, bool) or found < 1:
         raise InputError(f"{what} has no valid format version (found {found!r})")

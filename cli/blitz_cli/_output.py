@@ -19,8 +19,8 @@ from rich.table import Table
 from rich.text import Text
 
 import blitz_train
-from blitz_agents import Evaluation
-from blitz_common import printable
+from blitz_agents import Evaluation, Exploitability
+from blitz_common import made_for_notes, printable
 
 from ._options import INTERRUPTED
 
@@ -68,8 +68,16 @@ def show_evaluations(results: Sequence[Evaluation]) -> None:
         )
     first, console = results[0], Console()
     heading = f"{first.agent}: {first.matches:,} matches, {first.rules.players} players"
-    console.print(plain(heading), soft_wrap=True)
+    console.print(plain(f"{heading}, seed {first.seed}"), soft_wrap=True)
     console.print(table)
+    show_other_games(*results)
+
+
+def show_other_games(*results: Evaluation | Exploitability) -> None:
+    """Name both games for each agent that played another than it was made for."""
+    notes = (note for each in results for note in made_for_notes(each.made_for, each.rules))
+    for note in dict.fromkeys(notes):
+        print(printable(note))
 
 
 @contextlib.contextmanager

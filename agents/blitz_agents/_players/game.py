@@ -3,16 +3,10 @@
 import dataclasses
 from collections.abc import Iterable
 
-from blitz_common import InputError
+from blitz_common import InputError, differences
 from blitz_env import Rules
 
 from .agent import Player
-
-
-def differences(own: Rules, other: Rules) -> str:
-    """What `own` says where the two differ, in words."""
-    fields = dataclasses.asdict(own).items()
-    return ", ".join(f"{name}={value!r}" for name, value in fields if value != getattr(other, name))
 
 
 def check_same_round(name: str, own: Rules, asked: Rules) -> None:

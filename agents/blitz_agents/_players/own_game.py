@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from blitz_common import InputError
+from blitz_common import InputError, differences
 from blitz_env import Rules
 from blitz_env.internal import resolve_rules
 
-from .game import differences
 from .load import full_name, is_factory, load
 
 

@@ -279,6 +279,7 @@ class Session:
         onlooker = next((made for given, made in self._onlookers if given == agent), None)
         if onlooker is None:
             loaded = load(agent, self.rules, derive_small_seed(self._seed, "onlooker"))
+            self.made_for |= other_games([loaded], self.rules)
             onlooker = Onlooker(loaded, self._positions)
             self._onlookers.append((agent, onlooker))
         return onlooker.opinion(step)

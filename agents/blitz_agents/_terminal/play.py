@@ -1,16 +1,25 @@
 """A session at the keyboard."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from rich.text import Text
 
-from blitz_common import PathLike, UserError, checked_seed, derive_small_seed, printable
+from blitz_common import (
+    FileError,
+    PathLike,
+    UserError,
+    checked_seed,
+    derive_small_seed,
+    made_for_notes,
+    on_stop,
+    printable,
+)
 from blitz_env import Rules, action_name
-from blitz_env.internal import Commentary, card_text, resolve_rules, show
+from blitz_env.internal import Commentary, card_text, show
 from blitz_env.internal.engine import DRAW, FIRST_DISCARD, HAND, KNOCK, TAKE
 
 from .._advice.advise import BEST_PLAYER
+from .._players.own_game import choose_game
 from .._session.session import YOU, Session
 from .keys import is_terminal, keyboard
 from .table import card_number, view_text
@@ -34,41 +43,71 @@ def play(
     record: PathLike | None = None,
     **overrides: Any,
 ) -> None:
-    """Play a match in the terminal, against one agent in every other seat or a list of them."""
-    rules = resolve_rules(rules, overrides, play)
+    """Play a match in the terminal, against one agent in every other seat or a list of them.
+
+    Without `rules`, the game is the opponents' own.
+    """
+    seated = opponents if isinstance(opponents, list | tuple) else [opponents]
+    rules = choose_game([seated], rules, overrides, play)
     seed = derive_small_seed(checked_seed(None)) if seed is None else checked_seed(seed)
     session = Session(opponents, rules=rules, seed=seed, record=record)
-    try:
-        with keyboard(_WORDS) as keys:
-            show(_welcome(seed), end="\n\n")
-            _Terminal(session, keys).play_match()
-    except (_LeftError, KeyboardInterrupt):
-        show(Text("\nYou left the match."))
-    finally:
-        session.close()
+    with on_stop(lambda number: None):  # nothing may interrupt the saving
+        try:
+            with on_stop(_leave):
+                show(_welcome(seed), end="\n\n")
+                _Terminal(session).play_match()
+        except (_LeftError, KeyboardInterrupt):
+            show(Text("\nYou left the match."))
+        finally:
+            _save(session)
     if record:
         show(Text(f"Recorded in {printable(str(record))}."))
 
 
+def _leave(number: int) -> None:
+    raise KeyboardInterrupt
+
+
+def _save(session: Session) -> None:
+    try:
+        session.close()
+    except FileError as error:
+        raise UserError(
+            f"{error}. To keep the match, copy this line into a file:\n{session.to_record()}"
+        ) from None
+
+
 class _Terminal:
-    def __init__(self, session: Session, keys: Iterator[str]) -> None:
-        self._session, self._keys = session, keys
+    def __init__(self, session: Session) -> None:
+        self._session, self._keys = session, keyboard(_WORDS)
         self._view = session.view()
         self._commentary = Commentary([player["name"] for player in self._view["players"]], YOU)
+        self._noted: list[str] = []
 
     def play_match(self) -> None:
         session = self._session
+        self._show_new_notes()
         while session.waiting:
             if session.waiting == "deal":
                 self._show_table()
                 if is_terminal():
                     self._ask(Text("Press any key for the next round.", "dim"))
-            if session.waiting == "you":
-                session.play(self._choose())
-            else:
-                session.advance()
+            try:
+                if session.waiting == "you":
+                    session.play(self._choose())
+                else:
+                    session.advance()
+            except FileError:
+                if session.waiting:  # or else it is the record, which `_save` tries again
+                    raise
             self._follow()
         self._show_table()
+
+    def _show_new_notes(self) -> None:
+        notes = made_for_notes(self._session.made_for, self._session.rules)
+        for note in notes[len(self._noted) :]:
+            show(Text(printable(note), "yellow"), end="\n\n")
+        self._noted = notes
 
     def _follow(self) -> None:
         self._view = self._session.view()
@@ -87,6 +126,7 @@ class _Terminal:
         while (key := self._ask(self._menu(choices))) not in choices:
             if key == _HINT:
                 show(self._hint(choices))
+                self._show_new_notes()
             else:
                 show(Text(f"Press {', '.join([*choices, _HINT])} or {_QUIT}.", "yellow"))
         return choices[key]

@@ -5,7 +5,7 @@ import typer
 
 import blitz_agents
 
-from .._options import AGENT_HELP, Game, HouseRules, make_rules
+from .._options import AGENT_HELP, Game, HouseRules, rules_of
 
 
 def command(
@@ -17,7 +17,8 @@ def command(
         ),
     ] = None,
     players: Annotated[
-        int | None, typer.Option(help="The table size, 2 to 16. By default, you and those named.")
+        int | None,
+        typer.Option(help="The table size. By default you and those named, or one agent's own."),
     ] = None,
     seed: Annotated[
         int | None,
@@ -29,5 +30,7 @@ def command(
 ) -> None:
     """Play a match in the terminal."""
     agents = agents or ["champion"]
-    rules = make_rules(len(agents) + 1 if players is None else players, game, rule)
+    if players is None and len(agents) > 1:
+        players = len(agents) + 1
+    rules = rules_of(agents, players, game, rule)
     blitz_agents.play(agents, rules=rules, seed=seed, record=record)

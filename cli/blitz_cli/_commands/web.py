@@ -3,9 +3,9 @@ from typing import Annotated
 
 import typer
 
-from blitz_env import UserError
+from blitz_common import require
 
-from .._options import AGENT_HELP, Game, HouseRules, make_rules
+from .._options import AGENT_HELP, Game, HouseRules, rules_of
 from .._web.lobby import Lobby
 
 _PORT, _MOST_PLAYERS = 8031, 16
@@ -17,7 +17,8 @@ def command(
         typer.Argument(help=f"Agents to offer beside the built-in ones. {AGENT_HELP}"),
     ] = None,
     players: Annotated[
-        int | None, typer.Option(help="The table size to offer. By default, you and those named.")
+        int | None,
+        typer.Option(help="The table size. By default you and those named, or one agent's own."),
     ] = None,
     game: Game = None,
     rule: HouseRules = None,
@@ -33,17 +34,10 @@ def command(
     ] = False,
 ) -> None:
     """Play and study agents at a table in the browser."""
-    try:
-        from .._web import server
-    except ModuleNotFoundError as error:
-        raise UserError(
-            f"This needs {error.name}, from Blitz's 'web' extra. "
-            'In a clone of Blitz, run: pip install ".[web]"'
-        ) from error
-    agents = agents or []
-    if players is None:
-        players = min(max(len(agents), 1) + 1, _MOST_PLAYERS)
-    rules = make_rules(players, game, rule)
+    server, agents = require("blitz_cli._web.server", "web"), agents or []
+    if players is None and len(agents) > 1:
+        players = min(len(agents) + 1, _MOST_PLAYERS)
+    rules = rules_of(agents, players, game, rule)
     with server.listen(port) as listener:
         lobby = Lobby(agents, rules, seed, record)
         table = None if replay is None else lobby.open_records(replay, replay.name)

@@ -17,7 +17,6 @@ from blitz_agents import Session
 from blitz_env import UserError, action_name
 
 from .lobby import MAX_UPLOAD, Lobby, NoSuchTableError
-from .notices import noting
 from .tables import Table, one_slice, take_step
 
 _LONGEST_TITLE, _MOST_DIGITS = 100, 9
@@ -93,33 +92,31 @@ def _move(call: _Call) -> Any:
 
 
 def _opinion(call: _Call) -> Any:
-    with noting(call.table.notices):
-        chances = call.session.probabilities(call.agent, call.number("step"))
+    chances = call.session.probabilities(call.agent, call.number("step"))
     moves = [
         {"action": action, "move": action_name(action), "probability": probability}
         for action, probability in chances.items()
     ]
-    return {"moves": moves, "notices": call.table.notices}
+    return {"moves": moves, "notices": call.table.notices(call.match)}
 
 
 def _advice(call: _Call) -> Any:
-    with noting(call.table.notices):
-        moves = call.session.advise(call.agent, call.number("step"))
-    return {"moves": [dataclasses.asdict(move) for move in moves], "notices": call.table.notices}
+    advice = call.session.advise(call.agent, call.number("step"))
+    moves = [dataclasses.asdict(move) for move in advice]
+    return {"moves": moves, "notices": call.table.notices(call.match)}
 
 
 def _disagreement(call: _Call) -> Any:
     """Until it is `done`, the page asks again from `step`. Then that is the answer, or None."""
     session, step, back = call.session, call.number("step") or 0, "back" in call.query
-    with noting(call.table.notices):
-        for _ in one_slice():
-            following = step - 1 if back else step + 1
-            call.table.reach(following)
-            found = session.next_disagreement(call.agent, step, call.seat, back=back, within=1)
-            if found is None and 0 <= following < session.step:
-                step = following
-            elif found is not None or back or not (call.table.kind == "watch" and session.waiting):
-                return {"step": found, "done": True}
+    for _ in one_slice():
+        following = step - 1 if back else step + 1
+        call.table.reach(following)
+        found = session.next_disagreement(call.agent, step, call.seat, back=back, within=1)
+        if found is None and 0 <= following < session.step:
+            step = following
+        elif found is not None or back or not (call.table.kind == "watch" and session.waiting):
+            return {"step": found, "done": True}
     return {"step": step, "done": False}
 
 
@@ -130,10 +127,15 @@ def _record(call: _Call) -> Any:
 def routes(lobby: Lobby) -> list[Route]:
     lock = threading.Lock()  # users' agents need not be safe in threads
 
+    def news() -> dict[str, str]:
+        return {"unsaved": lobby.unsaved} if lobby.unsaved else {}
+
     def route(method: str, path: str, handler: Callable[[_Call], Any]) -> Route:
         def locked(call: _Call) -> Any:
             with lock:
-                return handler(call)
+                answer = handler(call)
+                lobby.save()
+                return answer | news()
 
         async def endpoint(request: Request) -> Response:
             key, body = request.path_params.get("key", ""), await _read_body(request)
@@ -143,10 +145,11 @@ def routes(lobby: Lobby) -> list[Route]:
         return Route(path, endpoint, methods=[method])
 
     async def describe(request: Request) -> Response:
-        return _Json(lobby.describe())  # without the lock, so that the page can ask why it waits
+        return _Json(lobby.describe() | news())  # unlocked, so the page can ask why it waits
 
     return [
         Route("/api/lobby", describe),
+        route("POST", "/api/save", lambda call: {}),  # as every request does
         route("POST", "/api/tables", _open_match),
         route("POST", "/api/records", _open_upload),
         route("GET", "/api/tables/{key}", _state),

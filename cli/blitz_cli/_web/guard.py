@@ -1,18 +1,15 @@
-"""Keeps other web sites away from a server that has no password."""
-
-import re
+"""Keeps the pages of other web sites away from a server that has no password."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-# Any port, since an SSH tunnel may give it another.
-_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:[0-9]+)?", re.IGNORECASE)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+_REFUSAL = "Blitz answers only to its own page, and this request has another Origin."
 
 
 def guard(app: ASGIApp) -> ASGIApp:
@@ -22,17 +19,11 @@ def guard(app: ASGIApp) -> ASGIApp:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        refusal = scope["type"] == "http" and _refusal(Headers(scope=scope))
-        answer = JSONResponse({"error": refusal}, 403) if refusal else app
+        headers = Headers(scope=scope)
+        own = f"http://{headers.get('host')}"
+        answer = (
+            app if headers.get("origin", own) == own else JSONResponse({"error": _REFUSAL}, 403)
+        )
         await answer(scope, receive, send_with_headers)
 
     return guarded
-
-
-def _refusal(headers: Headers) -> str | None:
-    host = headers.get("host", "")
-    if not _LOOPBACK.fullmatch(host):
-        return "Blitz answers only to the Host 127.0.0.1 or localhost."
-    if headers.get("origin", f"http://{host}") != f"http://{host}":
-        return "Blitz answers only to its own page, and this request has another Origin."
-    return None

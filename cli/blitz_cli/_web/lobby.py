@@ -3,6 +3,7 @@
 import dataclasses
 import secrets
 import tempfile
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,9 @@ from typing import Any
 import blitz_agents
 import blitz_env
 from blitz_agents import Session
+from blitz_common import FileError
 from blitz_env import Rules, UserError
 
-from .notices import noting
 from .tables import MatchTable, RecordTable, Table, WatchTable
 
 MAX_TABLES = 50
@@ -46,6 +47,8 @@ class Lobby:
         self._named, self._agents = list(named), list(dict.fromkeys((*_BUILT_IN, *named)))
         self._rules, self._seed, self._record = rules or Rules(), seed, record
         self._tables: dict[str, Table] = {}
+        self._to_save: list[Session] = []
+        self.unsaved: str | None = None  # why a match that has ended is not in the record yet
         self.compiled = False
 
     def describe(self) -> dict[str, Any]:
@@ -94,30 +97,30 @@ class Lobby:
         player = None if seats[0] is None else self.agent(seats[0])
         opponents = [self.agent(name) for name in seats[1:]]
         names = [*(["You"] if player is None else []), *_SEAT_NAMES][: rules.players]
-        notices: list[str] = []
-        with noting(notices):
-            session = Session(
-                opponents if len(set(opponents)) > 1 else opponents[0],
-                player=player,
-                rules=rules,
-                names=names,
-                seed=self._seed,
-                record=self._record,
-            )
+        session = Session(
+            opponents if len(set(opponents)) > 1 else opponents[0],
+            player=player,
+            rules=rules,
+            names=names,
+            seed=self._seed,
+            record=self._record,
+        )
+        self._to_save.append(session)
         if self._seed is not None:
             self._seed += 1
         seated = opponents if player is None else [player, *opponents]
         agents = dict.fromkeys(LEVELS.get(name, name) for name in seated)
         title = f"{rules.players} players: {', '.join(agents)}"
         kind = MatchTable if player is None else WatchTable
-        return self._add(kind(session, title, seats, notices))
+        return self._add(kind(session, title, seats))
 
     def open_records(self, path: Path, title: str) -> str:
         self._check_room()
-        notices: list[str] = []
-        with noting(notices):
+        with warnings.catch_warnings(record=True, action="always") as cut_off:
             matches = blitz_env.read_matches(path)
-        notices = [notice.replace(str(path), title) for notice in notices]
+        notices = [
+            str(w.message).replace(str(path), title) for w in cut_off if w.category is UserWarning
+        ]
         if not matches:
             raise UserError(" ".join([f"{title} holds no whole match.", *notices]))
         table = RecordTable(matches, title, notices)
@@ -139,9 +142,23 @@ class Lobby:
         del self._tables[key]
         table.close()
 
-    def close(self) -> None:
+    def save(self) -> None:
+        """Record the matches that have ended. One that cannot be written waits for the next try."""
+        problem = None
+        for session in [each for each in self._to_save if not each.waiting]:
+            try:
+                session.close()
+                self._to_save.remove(session)
+            except FileError as error:
+                problem = str(error)
+        self.unsaved = problem
+
+    def close(self) -> str:
+        """Record every match as far as it got. Returns the lines that could not be written."""
         for key in list(self._tables):
             self.close_table(key)
+        self.save()
+        return "".join(session.to_record() for session in self._to_save)
 
     def _check_room(self) -> None:
         if len(self._tables) >= MAX_TABLES:

@@ -1,6 +1,5 @@
 """Serves the page and its requests, on loopback only."""
 
-import contextlib
 import errno
 import mimetypes
 import os
@@ -8,23 +7,27 @@ import socket
 import sys
 import threading
 import webbrowser
-from collections.abc import AsyncIterator
 from pathlib import Path
+from typing import NoReturn
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
+from blitz_common import on_stop
 from blitz_env import UserError
 
+from .._options import MISTAKE
 from . import api
 from .guard import guard
 from .lobby import Lobby
 
 _HOST = "127.0.0.1"
+_PATIENCE = 5  # seconds that a request may hold up the end of the server
 _PAGE = Path(__file__).with_name("page")
 
 
@@ -41,33 +44,34 @@ def listen(port: int) -> socket.socket:
 
 
 def make_server(lobby: Lobby) -> uvicorn.Server:
-    @contextlib.asynccontextmanager
-    async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        yield
-        lobby.close()  # which records the matches in play
-
     # Some Windows registries call .js plain text, which browsers will not run as a module.
     mimetypes.add_type("text/javascript", ".js")
     app = Starlette(
         routes=[*api.routes(lobby), Mount("/", StaticFiles(directory=_PAGE, html=True))],
-        middleware=[Middleware(guard)],
+        middleware=[Middleware(TrustedHostMiddleware, [_HOST, "localhost"]), Middleware(guard)],
         exception_handlers=dict.fromkeys((HTTPException, UserError, Exception), api.report),
-        lifespan=lifespan,
     )
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", lifespan="on"))
+    config = uvicorn.Config(
+        app, log_level="warning", ws="none", lifespan="off", timeout_graceful_shutdown=_PATIENCE
+    )
+    return uvicorn.Server(config)
 
 
-def serve(listener: socket.socket, lobby: Lobby, table: str | None, open_browser: bool) -> None:
-    """Until Ctrl-C. The address leads to `table`, or else to the lobby."""
+def serve(listener: socket.socket, lobby: Lobby, table: str | None, open_browser: bool) -> NoReturn:
+    """Until it is asked to stop. The address leads to `table`, or else to the lobby."""
     address = f"http://{_HOST}:{listener.getsockname()[1]}/" + (f"#table={table}" if table else "")
     server, compiler = make_server(lobby), threading.Thread(target=lobby.compile, daemon=True)
-    with contextlib.suppress(KeyboardInterrupt):
+    with on_stop(lambda number: server.handle_exit(number, None)):
         print(f"Blitz is at {address}\nPress Ctrl-C to stop.", flush=True)
         compiler.start()
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         server.run([listener])
-    if compiler.is_alive():
-        # Python's own exit would abort in the compiler's C++. The matches are recorded by now.
+        if lines := lobby.close():
+            advice = "To keep the matches, copy these lines into a file:"
+            print(f"blitz: {lobby.unsaved}. {advice}\n{lines}", file=sys.stderr, flush=True)
+    code = MISTAKE if lines else 0
+    if compiler.is_alive():  # Python's own exit would abort in the compiler's C++
         sys.stdout.flush()
-        os._exit(0)
+        os._exit(code)
+    sys.exit(code)

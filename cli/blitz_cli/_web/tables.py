@@ -1,5 +1,6 @@
 """A table is one address in the page: a match in play, a watched one, or a file of records."""
 
+import contextlib
 import dataclasses
 import time
 from abc import ABC, abstractmethod
@@ -7,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from blitz_agents import Session
+from blitz_common import FileError, made_for_notes
 from blitz_env import Match, UserError
 
 MAX_STEPS = 50_000  # a table keeps every position of its match
@@ -16,8 +18,8 @@ SLICE = 0.1  # seconds of a long job in one request, since all other tables wait
 class Table(ABC):
     kind: str
 
-    def __init__(self, title: str, notices: Sequence[str]) -> None:
-        self.title, self.notices = title, list(notices)
+    def __init__(self, title: str, notices: Sequence[str] = ()) -> None:
+        self.title, self._notices = title, notices
 
     @abstractmethod
     def session(self, match: int = 1) -> Session:
@@ -28,7 +30,11 @@ class Table(ABC):
         """By seat. None is the person at the page."""
 
     def describe(self) -> dict[str, Any]:
-        return {"kind": self.kind, "title": self.title, "notices": self.notices}
+        return {"kind": self.kind, "title": self.title}
+
+    def notices(self, match: int) -> list[str]:
+        session = self.session(match)
+        return [*self._notices, *made_for_notes(session.made_for, session.rules)]
 
     def close(self) -> None:  # noqa: B027
         """Nothing is left to save, unless a match is in play."""
@@ -43,6 +49,7 @@ class Table(ABC):
         return self.describe() | {
             "rules": dataclasses.asdict(session.rules),
             "agents": self.agents(match),
+            "notices": self.notices(match),
             "waiting": session.waiting,
             "last_step": session.step,
             "round_starts": session.round_starts(),
@@ -53,10 +60,8 @@ class Table(ABC):
 class MatchTable(Table):
     kind = "play"
 
-    def __init__(
-        self, session: Session, title: str, agents: Sequence[str | None], notices: Sequence[str]
-    ) -> None:
-        super().__init__(title, notices)
+    def __init__(self, session: Session, title: str, agents: Sequence[str | None]) -> None:
+        super().__init__(title)
         self._session, self._agents = session, list(agents)
 
     def session(self, match: int = 1) -> Session:
@@ -69,7 +74,8 @@ class MatchTable(Table):
         return super().describe() | {"matches": 1}
 
     def close(self) -> None:
-        self._session.close()
+        with contextlib.suppress(FileError):  # the lobby tries again
+            self._session.close()
 
 
 class WatchTable(MatchTable):
@@ -127,7 +133,11 @@ def check_length(steps: int) -> None:
 def take_step(session: Session, action: int | None = None) -> None:
     """The person's action, or without one whatever comes next."""
     check_length(session.step + 2)
-    if action is None:
-        session.advance()
-    else:
-        session.play(action)
+    try:
+        if action is None:
+            session.advance()
+        else:
+            session.play(action)
+    except FileError:
+        if session.waiting:  # or else it is the record, which the lobby tries again
+            raise

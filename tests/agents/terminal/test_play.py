@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 import sys
 from pathlib import Path
 
@@ -83,10 +84,35 @@ def test_the_hint_is_the_champions_move(blitz, tmp_path):
     assert data.actions[own][1] == advised[1]
 
 
-@pytest.mark.filterwarnings("ignore:The champion was not trained")
-def test_a_small_game_against_its_solution(blitz):
-    run = blitz("play", SOLUTION, "--game", "tiny", "--seed", 1, input="h" + "d1" * 99)
+def test_a_solution_is_played_at_its_own_game(blitz, tmp_path):
+    run = blitz("play", SOLUTION, *PLAY[2:], input="hh" + "d1" * 99)
     assert run.code == 0 and "Hint: " in run.out and "won the match." in run.out
+    assert read_matches(tmp_path / "match.jsonl")[0].rules == blitz_env.Rules.named("tiny")
+    assert run.out.count("was made for") == run.out.count("champion-v1 was made for") == 1
+
+
+def test_both_games_are_named_when_a_network_plays_another(blitz):
+    note = "champion-v1 was made for tokens=3, and this game has tokens=1."
+    assert note in blitz("play", "--rule", "tokens=1").out
+    assert note in blitz("eval", "champion", "--rule", "tokens=1", "--matches", 2).out
+    assert "was made for" not in blitz("play", "--players", 5).out
+
+
+def test_a_match_that_cannot_be_written_is_shown_to_its_end_and_handed_over(
+    capsys, monkeypatch, tmp_path
+):
+    def typed():
+        record.unlink()
+        record.mkdir()
+        yield "k"
+
+    record = tmp_path / "match.jsonl"
+    monkeypatch.setattr("blitz_agents._terminal.play.keyboard", lambda words: typed())
+    with pytest.raises(blitz_env.UserError, match="Is a directory") as raised:
+        blitz_agents.play("threshold", tokens=0, seed=1, record=record)
+    assert "won the match." in capsys.readouterr().out
+    (tmp_path / "copied").write_text(str(raised.value).partition("\n")[2])
+    assert read_matches(tmp_path / "copied")[0].finished
 
 
 def test_a_reshuffle_is_told(blitz):
@@ -121,7 +147,7 @@ def test_mistakes_are_explained(blitz, arguments, message):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="pexpect needs a Unix terminal")
-@pytest.mark.parametrize("leave", ["q", "\x03", "\x04"], ids=["quit", "ctrl-c", "ctrl-d"])
+@pytest.mark.parametrize("leave", ["ctrl-c", "ctrl-d", "kill", "hang up"])
 def test_a_real_terminal_takes_single_keys_and_is_restored(tmp_path, leave):
     import termios
 
@@ -137,22 +163,33 @@ def test_a_real_terminal_takes_single_keys_and_is_restored(tmp_path, leave):
         flags = termios.tcgetattr(child.child_fd)[3]
         return bool(flags & termios.ICANON and flags & termios.ECHO)
 
+    child.delaybeforesend = None
     try:
         child.expect("Your move")
-        assert re.search(r"\x1b\[[\d;]+m ?\w+[♣♦♥♠]", child.before) and not is_as_a_shell_needs()
+        assert re.search(r"\x1b\[[\d;]+m ?\w+[♣♦♥♠]", child.before)
         left_arrow = "\x1b[D"
         for key, answer in [
             (left_arrow, "Press d, t, k, h or q"),
             ("K", "any key for the next round"),
             (" ", "Round 2, lap 1"),
             ("d", "Discard:"),
-            (leave, "Recorded in match.jsonl"),
         ]:
+            assert child.waitnoecho()  # keys count only while the game waits for one
             child.send(key)
             child.expect(answer)
-        assert "You left the match." in child.before and is_as_a_shell_needs()
-        child.expect(pexpect.EOF)
-        assert "Traceback" not in child.before and child.wait() == 0
+        assert child.waitnoecho()
+        if leave == "hang up":
+            child.ptyproc.fileobj.close()
+            child.wait()
+        else:
+            if leave == "kill":
+                child.kill(signal.SIGTERM)
+            else:
+                child.sendcontrol(leave[-1])
+            child.expect("Recorded in match.jsonl")
+            assert "You left the match." in child.before and is_as_a_shell_needs()
+            child.expect(pexpect.EOF)
+            assert "Traceback" not in child.before and child.wait() == 0
     finally:
         child.close(force=True)
     assert own_actions(tmp_path) == [KNOCK, DRAW]

@@ -45,3 +45,4 @@ def serving(lobby):
         finally:
             server.should_exit = True
             thread.join()
+            lobby.close()

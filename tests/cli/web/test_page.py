@@ -167,7 +167,7 @@ def test_a_small_game_and_the_choice_of_an_adviser(visit):
     page.select_option("#adviser", solution)
     page.click("#hint")
     expect(page.locator("#advice tbody tr")).to_have_count(3)
-    expect(page.locator("#notices")).to_contain_text("The champion was not trained with")
+    expect(page.locator("#notices")).to_contain_text("champion-v1 was made for")
 
 
 def test_playing_a_record_leaves_the_controls_in_use_alone(visit):
@@ -247,7 +247,6 @@ def test_sixteen_seats_fit_and_everything_has_a_name(visit, size):
         assert named.count() == page.get_by_role(role).count() > 0
 
 
-@pytest.mark.filterwarnings("ignore:The champion was not trained")
 def test_watching_under_house_rules_with_an_oddly_named_agent(visit, tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "SLICE", 0)  # so that End takes many requests
     policy = tmp_path / f"{MARKUP}.safetensors"
@@ -261,11 +260,25 @@ def test_watching_under_house_rules_with_an_oddly_named_agent(visit, tmp_path, m
     press(page, "End")
     expect(page.locator("#result")).to_contain_text("won the match")
     expect(page.locator("#seat-1")).to_contain_text(MARKUP)
-    expect(page.locator("#notices")).to_contain_text("not trained with tokens=0, knocker_penalty=1")
+    expect(page.locator("#notices")).to_contain_text("has tokens=0, knocker_penalty=1")
     press(page, "?")
     expect(page.locator("#rules")).to_contain_text("lowest alone loses one")
     expect(page.locator("#rules")).to_contain_text("you are on your face")
     assert not page.locator("img").count()
+
+
+def test_the_page_says_so_until_a_match_is_recorded(visit, tmp_path):
+    record = tmp_path / "out.jsonl"
+    page = visit(Lobby(rules=Rules(tokens=0), seed=1, record=record))
+    start(page)
+    record.unlink()
+    record.mkdir()
+    press(page, "k")
+    expect(page.locator("#again")).to_be_visible()
+    expect(page.locator("#unsaved")).to_contain_text("out.jsonl: Is a directory")
+    record.rmdir()
+    expect(page.locator("#unsaved")).to_be_hidden()
+    assert [match.finished for match in read_matches(record)] == [True]
 
 
 def test_the_page_says_when_it_waits_for_the_compiler(visit, monkeypatch):

@@ -8,7 +8,6 @@ from urllib.parse import quote
 import pytest
 from serving import Client, serving
 
-import blitz_cli._web
 from blitz_cli._web import lobby, tables
 from blitz_cli._web.lobby import Lobby
 from blitz_cli._web.server import listen
@@ -38,7 +37,7 @@ def test_a_foreign_host_or_origin_is_refused(client):
     own = f"127.0.0.1:{client.port}"
     for path in ("/", "/api/lobby"):
         for host in ("example.test", f"example.test:{client.port}", "localhost.example.test", ""):
-            assert client.send("GET", path, Host=host)[0] == 403
+            assert client.send("GET", path, Host=host)[0] == 400
         assert client.send("GET", path, Host=f"localhost:{client.port}")[0] == 200
     for origin in ("http://example.test", "null", "http://127.0.0.1:1", f"https://{own}"):
         assert client.send("POST", "/api/tables", MATCH, Origin=origin)[0] == 403
@@ -158,7 +157,7 @@ def test_a_solution_plays_and_advises_in_its_own_game_only():
         answer = client.get(f"{table}/opinion?agent={quote(solution)}&step={step}")
         assert sum(move["probability"] for move in answer["moves"]) == pytest.approx(1)
         refused = client.send("POST", "/api/tables", MATCH | {"seats": [None, solution]})
-        assert "plays only with pack=" in refusal(refused)
+        assert "plays only with" in refusal(refused)
 
 
 def make_broken(rules, seed):
@@ -203,17 +202,68 @@ def test_a_busy_port_is_explained(blitz):
 
 
 def test_a_missing_extra_is_named(blitz, monkeypatch):
-    monkeypatch.delattr(blitz_cli._web, "server")
     monkeypatch.delitem(sys.modules, "blitz_cli._web.server")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert "This needs uvicorn, from Blitz's 'web' extra" in blitz("web").err
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C is sent as a Unix signal")
-def test_the_command_serves_until_ctrl_c_and_records_a_match_in_play(tmp_path):
-    options = "--port", "0", "--no-browser", "--seed", "1", "--record", "out.jsonl"
+def play_to_the_end(client, table):
+    state = client.get(table)
+    while state["waiting"]:
+        action = state["view"]["moves"][0]["action"] if state["waiting"] == "you" else None
+        move = {"step": state["last_step"], "action": action}
+        status, state = client.send("POST", f"{table}/moves", move)
+        assert status == 200, state
+    return state
+
+
+def block(record):
+    record.unlink()
+    record.mkdir()
+
+
+def test_a_match_that_cannot_be_written_is_kept_and_tried_again(tmp_path):
+    record = tmp_path / "out.jsonl"
+    with serving(Lobby(seed=1, record=record)) as client:
+        played, closed = (client.open(None, "greedy", tokens=0) for _ in range(2))
+        block(record)
+        state = play_to_the_end(client, played)
+        assert state["view"]["verdict"] and state["unsaved"] == f"{record}: Is a directory"
+        assert client.send("DELETE", closed)[1]["unsaved"] == client.get("/api/lobby")["unsaved"]
+        record.rmdir()
+        assert client.send("POST", "/api/save") == (200, {})
+        assert [match.finished for match in read_matches(record)] == [True, False]
+    assert len(read_matches(record)) == 2
+
+
+def test_both_games_are_named_for_a_player_or_adviser_of_another(client):
+    note = "champion-v1 was made for tokens=3, and this game has tokens=1."
+    assert client.get(client.open(None, "champion"))["notices"] == []
+    assert client.get(client.open(None, "champion", tokens=1))["notices"] == [note]
+    table = client.open("greedy", "greedy", tokens=1)
+    assert client.get(table)["notices"] == []
+    assert client.get(f"{table}/opinion?agent=champion")["notices"] == [note]
+
+
+def test_the_lobby_offers_the_agents_own_game(blitz, monkeypatch):
+    offered = []
+    monkeypatch.setattr(
+        "blitz_cli._web.server.serve", lambda _, made, *rest, **more: offered.append(made)
+    )
+    blitz("web", RECORDS.with_name("solution-v1.safetensors"), "--port", 0)
+    assert offered[0].describe()["rules"] == vars(Rules.named("tiny"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="These are Unix signals")
+@pytest.mark.parametrize(
+    ("stop", "writable"), [("SIGINT", False), ("SIGTERM", True), ("SIGHUP", True)]
+)
+def test_a_match_in_play_is_kept_when_the_command_is_stopped(tmp_path, stop, writable):
+    record = tmp_path / "out.jsonl"
+    options = "--port", "0", "--no-browser", "--seed", "1", "--record", record
     command = [sys.executable, "-m", "blitz_cli", "web", *options, "--replay", RECORDS]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as child:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as child:
         try:
             port, key = re.search(r"127.0.0.1:(\d+)/#table=(\w+)", child.stdout.readline()).groups()
             client = Client(int(port))
@@ -221,8 +271,13 @@ def test_the_command_serves_until_ctrl_c_and_records_a_match_in_play(tmp_path):
             client.send(
                 "POST", f"{client.open(None, 'greedy')}/moves", {"step": 0, "action": KNOCK}
             )
-            child.send_signal(signal.SIGINT)
-            assert child.wait(120) == 0
+            if not writable:
+                block(record)
+            child.send_signal(signal.Signals[stop])
+            said = child.communicate(timeout=120)[1]
         finally:
             child.kill()
-    assert read_matches(tmp_path / "out.jsonl")[0].deals[0].actions == [KNOCK]
+    assert child.returncode == (0 if writable else 2)
+    if not writable:
+        (record := tmp_path / "copied").write_text(said.partition("into a file:")[2])
+    assert [match.deals[0].actions for match in read_matches(record)] == [[KNOCK]]

@@ -3,6 +3,8 @@
 import { $ } from "./dom.js";
 
 const PATIENCE_MS = 300;
+const RETRY_MS = 2000;
+let retry = null;
 let queue = Promise.resolve();
 
 export async function request(method, path, query = {}, body = undefined) {
@@ -14,7 +16,17 @@ export async function request(method, path, query = {}, body = undefined) {
   });
   const answer = await response.json();
   if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
+  showUnsaved(answer.unsaved);
   return answer;
+}
+
+/** While a match cannot be written, says why and has the server try again. */
+function showUnsaved(cause) {
+  const words = cause ? `A match is not recorded yet (${cause}). Blitz keeps trying.` : "";
+  if ($("unsaved").textContent !== words) $("unsaved").textContent = words; // announced once
+  $("unsaved").hidden = !cause;
+  clearTimeout(retry);
+  if (cause) retry = setTimeout(() => request("POST", "save").catch(() => {}), RETRY_MS);
 }
 
 /** Runs after all earlier tasks, so keys that are typed ahead meet the table they were meant for. */
