@@ -192,6 +192,8 @@ class _Recall:
         fields["hand"][:] = so_far.observation(player)[self._pack]  # the view starts with it
         fields["dealt"][list(map(place, so_far.hand_dealt(player)))] = 1
         fields["first_discard"][list(map(place, so_far.first_discard()))] = 1
+        if so_far.forced:  # which shows as a last turn with every move
+            fields["moves"][len(so_far.turns)] = 1
         for number, turn in enumerate(so_far.turns):
             fields["moves"][number, turn.move] = 1
             if turn.seat == player and turn.drawn != NO_CARD:

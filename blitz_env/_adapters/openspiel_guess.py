@@ -9,7 +9,7 @@ from blitz_common import InputError
 
 from .._engine.cards import HAND, NO_CARD
 from .._engine.state import DRAW, TAKE
-from .openspiel_round import Round, Turn, history_of
+from .openspiel_round import TERMINAL, Round, Turn, history_of
 
 IMPOSSIBLE = "An observation is no position of the game that this policy is for"
 
@@ -32,7 +32,8 @@ def guess_history(so_far: Round, seat: int, rng: np.random.Generator) -> list[in
     table.fill_hands()
     cards = [card for hand in dealt for card in sorted(held.card for held in hand)]
     turns = [turn._replace(drawn=held.card) for turn, held in zip(so_far.turns, draws, strict=True)]
-    return history_of([*cards, *first_discard][: len(so_far.dealt)], turns)
+    forced = [DRAW] * (so_far.forced - (so_far.player != TERMINAL))
+    return history_of([*cards, *first_discard][: len(so_far.dealt)], turns) + forced
 
 
 class _Table:

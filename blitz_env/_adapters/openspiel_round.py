@@ -17,7 +17,7 @@ from .._game.one_game import OneGame
 from .._game.rig import Rig
 from .._spec.cards import MOVE_NAMES, card_name
 from .._spec.options import Options
-from .._spec.rules import Rules, hand_value, pack_cards
+from .._spec.rules import Rules, pack_cards
 from .._spec.views import CARDS, View
 
 CHANCE, TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
@@ -107,7 +107,7 @@ class Round(NamedTuple):
     record: bytes = b""  # the engine's, once all is dealt
     player: int = CHANCE
     legal: tuple[int, ...] = ()
-    forced: bool = False  # a 31 was dealt, and its holder makes a move that touches no card
+    forced: int = 0  # how many forced moves have come up, the one now due among them
 
     def __deepcopy__(self, memo: Any) -> "Round":
         return self
@@ -131,31 +131,33 @@ class Round(NamedTuple):
             return self._draw(action) if self.record else self._deal(action)
         if action not in self.legal:
             raise IllegalActionError(f"Action {action!r} is not one of {list(self.legal)}")
+        if self.forced:
+            return self._go_on(self.turns, (self.record, TERMINAL, ()))
         if action >= FIRST_DISCARD:
             seat, move, drawn, _ = self.turns[-1]
             turns = *self.turns[:-1], Turn(seat, move, drawn, action - FIRST_DISCARD)
         else:
             turns = *self.turns, Turn(self.player, action)
-        if self.forced:
-            return Round(self.engine, self.dealt, turns, self.record, TERMINAL)
         if action == DRAW:  # the engine plays it once chance has picked the card
             return Round(self.engine, self.dealt, turns, self.record)
-        return Round(self.engine, self.dealt, turns, *self.engine.play(self.record, action))
+        return self._go_on(turns, self.engine.play(self.record, action))
+
+    def _go_on(self, turns: tuple[Turn, ...], standing: Standing) -> "Round":
+        """OpenSpiel's learners need every seat to act. One that had no turn gets a forced move."""
+        record, player, legal = standing
+        if player == TERMINAL and (idle := len(turns) + self.forced) < self.engine.rules.players:
+            return Round(self.engine, self.dealt, turns, record, idle, (DRAW,), self.forced + 1)
+        return Round(self.engine, self.dealt, turns, record, player, legal, self.forced)
 
     def _deal(self, card: int) -> "Round":
         dealt = *self.dealt, card
         if len(dealt) <= HAND * self.engine.rules.players:
             return Round(self.engine, dealt)
-        start, rules = Round(self.engine, dealt, (), *self.engine.deal(dealt)), self.engine.rules
-        if start.player != TERMINAL:
-            return start
-        # OpenSpiel's learners need a first move. Only the holder's information state shows the 31.
-        holder = max(range(rules.players), key=lambda s: hand_value(start.hand_dealt(s), rules))
-        return start._replace(player=holder, legal=(DRAW,), forced=True)
+        return Round(self.engine, dealt)._go_on((), self.engine.deal(dealt))
 
     def _draw(self, card: int) -> "Round":
         turns = *self.turns[:-1], Turn(self.turns[-1].seat, DRAW, card)
-        return Round(self.engine, self.dealt, turns, *self.engine.draw(self.record, card))
+        return self._go_on(turns, self.engine.draw(self.record, card))
 
     def hand_dealt(self, seat: int) -> tuple[int, ...]:
         return self.dealt[HAND * seat : HAND * (seat + 1)]
@@ -176,7 +178,8 @@ class Round(NamedTuple):
     def in_words(self, seats: range) -> str:
         """All that these seats have seen, in order."""
         deal = _deal_in_words(self.dealt, self.engine.rules.players, seats)
-        return deal + "".join([_turn_in_words(turn, turn.seat in seats) for turn in self.turns])
+        turns = "".join([_turn_in_words(turn, turn.seat in seats) for turn in self.turns])
+        return deal + turns + ("; the round is over" if self.forced else "")
 
 
 @functools.lru_cache(maxsize=4096)
