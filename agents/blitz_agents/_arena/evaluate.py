@@ -38,7 +38,7 @@ class Evaluation:
     knock_rate: float  # of the rounds it was dealt into
     mean_knock_value: float | None
     knock_failure_rate: float | None  # knocks that cost it a life
-    made_for: dict[str, Rules]  # by name, for each agent that was made for another game
+    made_for: dict[str, Rules] = field(compare=False)  # by name, the agents of other games
     _set_wins: np.ndarray = field(repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """From whatever names an agent to the agent."""
 
 import copy
+import filecmp
 import os
 import pkgutil
 import re
@@ -132,8 +133,9 @@ def import_function(spec: str) -> Callable[..., Any]:
             raise  # a failure inside the module keeps its traceback
         hint = " Leave out the '.py'." if module.endswith(".py") else ""
         raise InputError(f"Cannot import {spec}: {error}.{hint}") from error
-    where, local = vars(members).get("__file__") or "built in", Path(f"{module}.py")
-    if local.is_file() and local.resolve() != Path(where).resolve():
+    file, local = vars(members).get("__file__"), Path(f"{module}.py")
+    where = file or "built in"
+    if local.is_file() and not (file and filecmp.cmp(local, file, shallow=False)):
         raise InputError(f"{module} means the module that is {where}, so rename ./{local}")
     if not callable(function := getattr(members, name, None)):
         raise InputError(f"Cannot import {spec}: {module} has no function {name!r} ({where})")

@@ -135,7 +135,7 @@ class TorchScorer(Scorer):
 def _traced(called: _Called, example: tuple[Any, ...]) -> bytes:
     file, inputs = io.BytesIO(), ["observations", *called.names]
     torch.onnx.export(
-        called,
+        torch.jit.trace(called, (example,), check_trace=False),  # which takes scripted parts too
         (example,),
         file,  # type: ignore[arg-type]
         input_names=inputs,
