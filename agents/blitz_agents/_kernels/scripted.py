@@ -2,8 +2,8 @@
 
 from blitz_env.internal.engine import (
     BLITZ_SCORE, CARD_POINTS, DRAW, FIRST_DISCARD, HALVES, HAND, KNOCK, NO_CARD, TAKE, Array, Game,
-    Games, count, gather_actions, inlined, jit, kernel, legal_actions, lowest, only,
-    players_in, read_cards_view, score, value_with, without_lowest,
+    Games, count, gather_actions, inlined, jit, kernel, legal_actions, lowest, players_in,
+    read_cards_view, score, score_with, without_lowest,
 )  # fmt: skip
 
 # A plan is a row of whole numbers: these two, then the value to knock at in each lap.
@@ -23,16 +23,6 @@ def best_discard(hand: int, choices: int, three_of_a_kind_score: int) -> int:
             best, best_merit = card, merit
         choices = without_lowest(choices)
     return best
-
-
-@inlined
-def score_with(hand: int, card: int, three_of_a_kind_score: int) -> int:
-    """The best score that three cards and this one can make."""
-    if not three_of_a_kind_score:
-        return HALVES * value_with(hand, card)
-    four = hand | only(card)
-    kept = four & ~only(best_discard(four, four, three_of_a_kind_score))
-    return score(kept, three_of_a_kind_score)
 
 
 @jit

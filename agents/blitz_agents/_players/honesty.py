@@ -13,6 +13,7 @@ from .agent import Player
 
 TOLERANCE = 1e-3  # of a typical output, since rounding depends on the runtime and the batch
 SAMPLE_GAMES, _SAMPLE_STEPS = 37, 16
+_BATCHES = 16
 _NEAR_TIES = 0.01  # the share of moves that such rounding may change
 _SURE = 8.0  # standard deviations
 _MIXED = (
@@ -39,10 +40,11 @@ def agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
     return np.allclose(ours, theirs, TOLERANCE, TOLERANCE * scale + 1e-6, equal_nan=True)
 
 
-def regrouped(answer: Callable[[np.ndarray], np.ndarray], count: int) -> np.ndarray:
-    """The answers for so many rows, asked for backwards, in batches that double from one row."""
-    batches = np.split(np.arange(count)[::-1], 2 ** np.arange(1, count.bit_length()) - 1)
-    return np.concatenate([answer(rows) for rows in batches])[::-1]
+def regrouped(answer: Callable[[np.ndarray], np.ndarray], answers: np.ndarray) -> np.ndarray:
+    """The answers again, asked for in batches of rows that were answered alike, and of one row."""
+    order = answers.reshape(len(answers), -1)[:, 0].argsort(kind="stable")
+    batches = [order[:1], *np.array_split(order[1:], _BATCHES)]
+    return np.concatenate([answer(rows) for rows in batches if len(rows)])[order.argsort()]
 
 
 def check_rows_apart(name: str, answer: Callable[[np.ndarray], np.ndarray], count: int) -> None:
@@ -50,7 +52,7 @@ def check_rows_apart(name: str, answer: Callable[[np.ndarray], np.ndarray], coun
     whole = answer(np.arange(count))
     if not agree(answer(np.arange(count)), whole):
         raise InputError(f"{name} uses chance: it answers the same observations in two ways")
-    if not agree(regrouped(answer, count), whole):
+    if not agree(regrouped(answer, whole), whole):
         raise InputError(f"{name} {_MIXED}")
 
 
@@ -69,7 +71,7 @@ def check_moves(player: Player, observations: np.ndarray, masks: np.ndarray) -> 
             f"{player.name} gave two different moves for one observation, so it is not "
             "deterministic. An agent that samples needs probabilities(observations, masks)."
         )
-    if np.count_nonzero(regrouped(ask, len(rows)) != moves) > 1 + _NEAR_TIES * len(rows):
+    if np.count_nonzero(regrouped(ask, moves) != moves) > 1 + _NEAR_TIES * len(rows):
         raise InputError(f"{player.name} {_MIXED}")
 
 
