@@ -18,5 +18,6 @@ from ._players.files import read_agent as read_network
 from ._players.game import other_games
 from ._players.load import SB3_PREFIX, import_function, policy_file_of
 from ._players.network import Network
+from ._players.own_game import choose_game
 from ._players.sb3.archive import MODEL_FILE
 from ._players.torch_modules import module_agent

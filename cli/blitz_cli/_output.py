@@ -73,7 +73,7 @@ def show_evaluations(results: Sequence[Evaluation]) -> None:
     show_other_games(*results)
 
 
-def show_other_games(*results: Evaluation | Exploitability) -> None:
+def show_other_games(*results: Evaluation | Exploitability | blitz_train.ExploitResult) -> None:
     """Name both games for each agent that played another than it was made for."""
     notes = (note for each in results for note in made_for_notes(each.made_for, each.rules))
     for note in dict.fromkeys(notes):

@@ -98,7 +98,7 @@ def test_a_probe_plays_its_agents_own_game(blitz, config, tmp_path):
     assert Rules(**other["made_for"]["mine"]) == own
     (tmp_path / "mine/policy.safetensors").unlink()
     said = blitz("exploit", "mine", "--out", "other", "--resume", "--matches", 3).out
-    assert "A best response to mine" in said
+    assert "mine was made for players=4, and this game has players=3" in said
 
 
 def test_rules_that_are_named_in_full_replace_the_agents(tmp_path):

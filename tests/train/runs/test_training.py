@@ -237,3 +237,10 @@ def test_train_takes_a_table_of_rules_and_a_home_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     blitz_train.train(out="~/run", rules={"tokens": 1}, steps=100, **TINY)
     assert (tmp_path / "run").is_dir() and blitz_agents.load("~/run").rules.tokens == 1
+
+
+@pytest.mark.parametrize("role", ["opponents", "start_from", "against"])
+def test_a_run_plays_its_agents_game_but_for_the_rules_that_it_names(tmp_path, role):
+    own = blitz_train.train(out=tmp_path / "own", players=3, tokens=1, steps=1, **TINY).folder
+    run = blitz_train.train(out=tmp_path / "new", tokens=2, steps=1, **TINY, **{role: own})
+    assert (run.agent.rules.players, run.agent.rules.tokens) == (3, 2)

@@ -62,7 +62,7 @@ class Plan:
         """The names of all the agents that the run plays against or starts from."""
         options = self._built_in_options
         opponents = [name for name in options.get("opponents", ()) if not is_self(name)]
-        return list(filter(None, [self.run.against, *opponents, options.get("start_from")]))
+        return list(filter(None, [*opponents, options.get("start_from"), self.run.against]))
 
     @property
     def _built_in_options(self) -> dict[str, Any]:

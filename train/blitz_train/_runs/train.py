@@ -11,7 +11,7 @@ from typing import Any
 
 import blitz_agents
 from blitz_agents import Agent, Evaluation
-from blitz_agents.internal import NEWEST_CHAMPION
+from blitz_agents.internal import NEWEST_CHAMPION, choose_game
 from blitz_common import (
     InputError,
     NotFiniteError,
@@ -96,15 +96,22 @@ def open_run(
 
     `defaults` are those of a new run, where a resumed one has its stored settings.
     """
-    fresh = merge(defaults or {}, config)
     if resume:
-        folder = RunFolder(_latest(_default_path(fresh, stem)) if out is None else user_path(out))
+        path = out or _latest(_default_path(_new_config(defaults, config), stem))
+        folder = RunFolder(user_path(path))
         return _resumed_plan(merge(config), folder).on_this_machine(), folder
-    plan = make_plan(fresh).on_this_machine()
+    plan = make_plan(fresh := _new_config(defaults, config)).on_this_machine()
     if out is None:
         return plan, RunFolder(claim_new(_default_path(fresh, stem), Path.mkdir))
     _refuse_if_taken(folder := RunFolder(user_path(out)))
     return plan, folder
+
+
+def _new_config(defaults: Mapping[str, Any] | None, config: Mapping[str, Any]) -> dict[str, Any]:
+    """Rules that are not named are those of the first of the run's agents that has a game."""
+    given = merge(defaults or {}, config)
+    game = choose_game(([name] for name in parse_plan(given).agents), None, {}, train)
+    return merge({"rules": dataclasses.asdict(game)}, given)
 
 
 def _resumed_plan(config: dict[str, Any], folder: RunFolder) -> Plan:
@@ -164,6 +171,7 @@ def execute(
             record = RunRecord(config=plan.to_dict(), champion=NEWEST_CHAMPION, view=plan.view)
             record.write(folder.settings)
         record_origins(plan, folder)
+        agent: Agent
         export_error = None
         if folder.is_finished():
             with reworded(after=" (Delete it, and resuming makes it again.)"):

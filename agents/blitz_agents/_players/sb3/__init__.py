@@ -62,7 +62,7 @@ def load_zip(path: Path, name: str, seed: int) -> Network:
     # Blitz's own runs use no wrapper, and leave their last observations out of the file.
     own_run = "_last_obs" not in saved and "_last_original_obs" not in saved
     statistics(str(path), saved, None, False if own_run else None, preprocessed=False)
-    options = {"name": name, "epsilon": saved.get("exploration_rate"), "seed": seed}
+    options: Any = {"name": name, "epsilon": saved.get("exploration_rate"), "seed": seed}
     view = view_of(saved)[0]
     if own_run:  # one that names no game is from when each view had one version
         game = saved.get("blitz", {"view": f"{view.name}-v0"})

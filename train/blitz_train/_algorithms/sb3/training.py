@@ -109,7 +109,7 @@ class _Reporter(BaseCallback):
         self._run, self._settings, self._learner = run, settings, model
         seed = derive_seed(run.seed, "opponents", run.steps_done)
         self._rng = np.random.default_rng(seed)
-        self._opponents = [
+        self._opponents: list[Agent | None] = [
             None if is_self(name) else blitz_agents.load(name, run.rules, derive_seed(seed, index))
             for index, name in enumerate(settings.opponents)
         ]
