@@ -27,13 +27,14 @@ class _GymnasiumAdapter(OneSeatAdapter):
     _ended: np.ndarray  # whether each game has reported its end
     _steps: np.ndarray  # in each game's episode
 
-    def _seed_of_reset(self, seed: int | None) -> int | None:
-        """Gymnasium draws `np_random_seed` on first use, so copies of a new environment differ."""
-        if seed is not None:
-            return seed
-        if self.np_random_seed == _ASSIGNED_GENERATOR:
-            return int(self.np_random.integers(2**63))
-        return None if self._set.seeded else self.np_random_seed
+    def _start_all(self, seed: int | None, options: Any) -> int | None:
+        """Returns the seed that `np_random` is to take, if the games have a new one."""
+        if seed is None and self.np_random_seed == _ASSIGNED_GENERATOR:
+            self._start(int(self.np_random.integers(2**63)), options)
+            return None
+        goes_on = seed is None and self._set.seeded
+        self._start(seed, options)
+        return None if goes_on else self._seed
 
     def clone(self) -> Self:
         """A copy that plays on alike, and apart, against copies of the opponents."""
@@ -77,8 +78,7 @@ class OneSeatEnv(_GymnasiumAdapter, gymnasium.Env):
                 "Pass the seed to reset(seed=...). Given to make or make_vec, it would have every "
                 "environment of a sync or async vector play the same games."
             )
-        self._start(self._seed_of_reset(seed), options)
-        super().reset(seed=None if seed is None else int(seed))
+        super().reset(seed=self._start_all(seed, options))
         self._ended[:] = self._made_with_seed = False
         return self._observe(self._ended)
 
@@ -153,8 +153,7 @@ class OneSeatVectorEnv(_GymnasiumAdapter, VectorEnv):
         if isinstance(seed, list | tuple) or len(rows) < self.num_envs:
             self._start_each(seed, [options] * len(rows), rows)
         else:
-            self._start(self._seed_of_reset(seed), options)  # type: ignore[arg-type]
-            super().reset(seed=None if seed is None else self._seed)
+            super().reset(seed=self._start_all(seed, options))  # type: ignore[arg-type]
         self._ended[rows], self._steps[rows] = False, 0
         return self._observe(np.zeros_like(self._ended))
 

@@ -57,6 +57,8 @@ class Session:
     nothing here tells more than seat 0 may know.
     """
 
+    made_for: dict[str, Rules]  # by name, the game of each agent that was made for another
+
     def __init__(
         self,
         opponents: Any = BEST_PLAYER,
@@ -105,7 +107,7 @@ class Session:
         self, games: OneGame, names: Sequence[str], seed: int, you: int | None, source: Match | None
     ) -> None:
         self.rules, self._names = games.rules, list(names)
-        self.made_for: dict[str, Rules] = {}  # by name, for agents of another game than this
+        self.made_for = {}
         if len(self._names) != self.rules.players:
             raise InputError(f"names must list {self.rules.players} seats, not {len(self._names)}")
         self._set, self._seed, self._you, self._source = games, seed, you, source

@@ -135,7 +135,7 @@ def test_a_match_that_could_not_be_written_is_written_once_at_the_next_close(tmp
     session = Session(Counter(), player="greedy", rules=Rules(tokens=0), seed=1, record=path)
     path.unlink()
     path.mkdir()
-    with pytest.raises(OSError, match="matches.jsonl"):
+    with pytest.raises(OSError, match="Is a directory"):
         finished(session)
     assert session.waiting is None
     path.rmdir()

@@ -55,6 +55,13 @@ def test_an_environment_that_nobody_seeded_draws_its_seed_at_its_first_reset(kin
     assert deal_alike(env)
 
 
+@pytest.mark.parametrize("kind", ["gymnasium", "vector"])
+def test_a_look_at_gymnasiums_generator_seeds_nothing(kind):
+    env = ALL[kind]()
+    env.np_random.random()
+    assert not deal_alike(env)
+
+
 @pytest.mark.parametrize("kind", BATCHED)
 def test_copies_of_a_seeded_environment_deal_alike(kind):
     assert deal_alike(BATCHED[kind](seed=0))

@@ -82,7 +82,7 @@ def test_every_environment_and_the_dataset_agree(tmp_path):
     options |= {"opponents": "greedy"}
     one = gymnasium.make("blitz_env:Blitz-v0", **options)
     vector = gymnasium.make_vec("blitz_env:Blitz-v0", 1, **options)
-    sb3 = blitz_train.make_vec_env(1, seed=1, **options)
+    sb3 = blitz_train.make_vec_env(1, seed=1, episode="match", **options)
     rows = one.reset(seed=1)[0], vector.reset(seed=1)[0][0], sb3.reset()[0]
     for expected, action in zip(
         data.observations[data.seats == 0], data.actions[data.seats == 0], strict=True
