@@ -1,27 +1,40 @@
 """What all figures share. Importing this needs Matplotlib."""
 
-import hashlib
 import io
+import textwrap
+from collections.abc import Iterable
 from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
-from .checks import printable
 from .files import write_atomically
 
+LINE_INCHES = 0.18  # the height of a line of a label
 _DPI = 200
-_LONGEST_LABEL, _KEPT = 36, 14  # a longer one keeps this much of each end
+_LONGEST_LINE = 36
 
 
 def label(name: str) -> str:
-    """A user's name as Matplotlib shows it literally. Names that differ still do."""
-    text = printable(name)
-    if len(text) > _LONGEST_LABEL:
-        text = f"{text[:_KEPT]}…{text[-_KEPT:]}"
-    if text != name:
-        text += f" #{hashlib.sha256(ascii(name).encode()).hexdigest()[:6]}"
-    return text.replace("$", r"\$")
+    """A user's name, whole, as Matplotlib shows it literally. A long one is wrapped.
+
+    A letter that no font in use has is written as its number, since all those would look alike.
+    """
+    families = [FontProperties(family=[each]) for each in matplotlib.rcParams["font.family"]]
+    fonts = [get_font(findfont(each)) for each in families]
+
+    def shown(letter: str) -> str:
+        drawn = letter.isprintable() and any(font.get_char_index(ord(letter)) for font in fonts)
+        return letter if drawn else ascii(letter)[1:-1]
+
+    text = "".join(map(shown, name))
+    return "\n".join(textwrap.wrap(text, _LONGEST_LINE, drop_whitespace=False)).replace("$", r"\$")
+
+
+def lines_of(labels: Iterable[str]) -> int:
+    """How many the tallest has."""
+    return max(each.count("\n") for each in labels) + 1
 
 
 def save(figure: Figure, path: Path) -> None:

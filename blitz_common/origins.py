@@ -1,19 +1,24 @@
 """Digests of the user's own files and code, which a stored result keeps to notice an edit."""
 
 import contextlib
+import dataclasses
 import functools
 import hashlib
 import importlib.util
 import inspect
+import io
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.machinery import ModuleSpec, PathFinder
 from modulefinder import ModuleFinder
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
+
+import cloudpickle
+import numpy as np
 
 from .errors import naming_file
 from .files import PathLike
@@ -34,22 +39,59 @@ def module_digests(module_name: str) -> dict[str, str]:
     return finder.digests()
 
 
-def code_digests(code: Any) -> dict[str, str]:
+def code_digests(code: Any, *, with_data: bool = False) -> dict[str, str]:
     """As `module_digests`, for a function, a class or an object.
 
     What a script or a notebook defines counts by itself, with the functions, classes and constants
     that it uses, under the name `__main__`. The lines that only call Blitz may thus change.
+    `with_data` counts its lists, arrays and dataclasses too. That suits code that runs in another
+    process, whereas code that runs here may collect its results in them.
     """
     finder = _OwnModules()
+    finder.with_data = with_data
     text = "\n".join(finder.describe(code, {}))
     in_script = {"__main__": hashlib.sha256(text.encode()).hexdigest()} if text else {}
     return in_script | finder.digests()
+
+
+def module_files(names: Iterable[str]) -> dict[str, Path]:
+    """The files that another machine needs to import these modules, by their places in a folder.
+
+    A package goes whole, since it may import its parts by names that it works out.
+    """
+    finder, files = _OwnModules(), {}
+    for name in names:
+        finder.follow(name)
+    for name, module in finder.modules.items():
+        if "." in name:
+            continue
+        if not module.__path__:
+            files[Path(module.__file__).name] = Path(module.__file__)
+        for folder in module.__path__:
+            found = Path(folder).rglob("*.py")
+            files |= {str(name / file.relative_to(folder)): file for file in found}
+    return files
+
+
+def modules_in_pickle(thing: Any) -> set[str]:
+    """Those that unpickling this will import."""
+    names = set()
+
+    class Noting(cloudpickle.Pickler):
+        def reducer_override(self, part: Any) -> Any:
+            if isinstance(part, type | FunctionType | ModuleType):
+                names.add(str(getattr(part, "__module__", part.__name__)))
+            return super().reducer_override(part)
+
+    Noting(io.BytesIO()).dump(thing)
+    return names
 
 
 class _OwnModules(ModuleFinder):
     """Follows imports without running them, and stops at Blitz and at what is installed."""
 
     modules: dict[str, Any]
+    with_data = False
 
     def digests(self) -> dict[str, str]:
         files = {name: self.modules[name].__file__ for name in sorted(self.modules)}
@@ -72,7 +114,7 @@ class _OwnModules(ModuleFinder):
 
     def describe(self, thing: Any, seen: dict[int, Any]) -> Iterator[str]:
         """What a script says of this thing. Whatever lives in a module is followed there."""
-        if isinstance(thing, str | bytes | int | float | None):
+        if isinstance(thing, str | bytes | int | float | Path | None):
             yield ascii(thing)
         elif isinstance(thing, ModuleType):
             self.follow(thing.__name__)
@@ -82,7 +124,6 @@ class _OwnModules(ModuleFinder):
                 yield from self.describe(part, seen)
 
     def _parts(self, thing: Any) -> list[Any]:
-        """A list has none, since scripts collect their results in lists."""
         match thing:
             case tuple():
                 return list(thing)
@@ -106,6 +147,13 @@ class _OwnModules(ModuleFinder):
             case FunctionType() | type():
                 self.follow(str(thing.__module__))
                 return []
+            case list() if self.with_data:
+                return thing
+            case np.ndarray() if self.with_data:
+                return [thing.tolist()]
+            case _ if self.with_data and dataclasses.is_dataclass(thing):
+                fields = dataclasses.fields(thing)
+                return [type(thing), *(getattr(thing, field.name) for field in fields)]
         return [type(thing)]
 
 

@@ -1,7 +1,9 @@
+import contextlib
 import os
 import signal
 import sys
 import warnings
+from concurrent.futures import Future
 from dataclasses import dataclass
 from io import StringIO
 
@@ -48,3 +50,24 @@ def quick_hints(monkeypatch):
     from blitz_agents import Session
 
     monkeypatch.setitem(Session.advise.__kwdefaults__, "budget", 1)
+
+
+@pytest.fixture
+def jobs_in_this_process(monkeypatch):
+    """Spares each benchmark a worker's start. test_benchmark.py runs real ones."""
+    import cloudpickle
+
+    from blitz_common.jobs.runner import Runner, perform
+
+    def submit(job):
+        future = Future()
+        future.set_result(perform(cloudpickle.dumps(job.call), Exception))
+        return future
+
+    runner = contextlib.nullcontext(Runner(1, submit, str))
+    monkeypatch.setattr("blitz_train._benchmark.open_runner", lambda *arguments: runner)
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr("blitz_train._benchmark.figures.draw_figures", lambda *arguments: None)

@@ -1,68 +1,91 @@
-"""Jobs on a Ray cluster. Everything a job needs travels with it."""
+"""Jobs on a Ray cluster, whose `runtime_env` carries the user's files to its machines."""
 
-import functools
+import contextlib
 import logging
 import os
+import shutil
 import socket
+import tempfile
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+
+import cloudpickle
 
 from .. import __version__
 from ..checks import require
 from ..errors import InputError
-from . import sources
-from .job import Job, Outcome, Runner, pack, perform
+from .runner import ENVIRONMENT, Job, Outcome, Runner, perform
 
 _RETRIES = 3  # after a process or a machine dies; a job that raises is not tried again
 _CONNECT_SECONDS = 5
+_MAX_BYTES = 480 * 2**20  # a little under Ray's own limit
 
 
-class RayRunner(Runner):
-    shares_disk = False
+@contextlib.contextmanager
+def on_cluster(address: str, at_once: int, files: Mapping[str, Path]) -> Iterator[Runner]:
+    if address != "auto":
+        _check_reachable(address)
+    ray, started = require("ray", "ray"), list[Any]()
 
-    def __init__(self, address: str, at_once: int) -> None:
-        super().__init__(at_once)
-        address = address.strip()
-        if address != "auto":
-            _check_reachable(address)
-        self._ray = require("ray", "ray")
-        self._connected_here = not self._ray.is_initialized()
-        if self._connected_here:
-            try:
-                self._ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-            except (ConnectionError, RuntimeError) as error:
-                raise InputError(f"Cannot join the Ray cluster at {address}: {error}") from None
-        if not self._ray.cluster_resources().get("CPU"):
-            warnings.warn("The Ray cluster has no CPUs yet. Jobs wait for a worker.", stacklevel=1)
-        self._task = self._ray.remote(num_cpus=1, max_retries=_RETRIES)(_perform_here)
-        self._sources = functools.cache(sources.collect)
+    def submit(job: Job) -> Future[Outcome]:
+        if (lacking := "GPU" if job.gpus else "CPU") not in resources:
+            warnings.warn(f"The Ray cluster has no {lacking} yet. Jobs wait for one.", stacklevel=1)
+        started.append(tasks[job.gpus].remote(cloudpickle.dumps(job.call), __version__))
+        return started[-1].future()
 
-    def _start(self, job: Job) -> Any:
-        packed, modules = pack(job)
-        if job.gpus > self._ray.cluster_resources().get("GPU", 0):
-            warnings.warn("The Ray cluster has no GPU yet. Jobs wait for one.", stacklevel=1)
-        task = self._task.options(num_gpus=job.gpus)
-        return task.remote(packed, self._sources(frozenset(modules)), __version__)
+    def explain(error: BaseException) -> str:
+        if isinstance(error, ray.exceptions.WorkerCrashedError):
+            return f"Its process died, in each of {_RETRIES + 1} tries"
+        return f"Ray failed with {type(error).__name__}"
 
-    def _next_to_end(self) -> tuple[Any, Outcome]:
-        (ended,), _ = self._ray.wait(list(self._running))
+    with _joined(ray, address, files):
+        resources = ray.cluster_resources()
+        tasks = [ray.remote(**task_options(gpus))(_perform_here) for gpus in (0, 1)]
         try:
-            return ended, self._ray.get(ended)
-        except self._ray.exceptions.WorkerCrashedError:
-            return ended, Outcome(
-                None, f"Its process died, in each of {_RETRIES + 1} tries", "", True
-            )
-        except self._ray.exceptions.RayError as error:
-            return ended, Outcome(None, f"Ray failed with {type(error).__name__}", str(error), True)
+            yield Runner(at_once, submit, explain, resources)
+        finally:
+            for reference in started:
+                ray.cancel(reference, force=True)
 
-    def close(self) -> None:
-        if self._connected_here:
-            self._ray.shutdown()  # leaves the cluster, which ends this program's tasks
-        else:
-            for reference in self._running:
-                self._ray.cancel(reference, force=True)
+
+def task_options(gpus: int) -> dict[str, Any]:
+    """A process keeps a GPU's memory until it ends, so it gets one such job. 0 is no limit."""
+    sizes = {"num_cpus": 1, "num_gpus": gpus, "max_calls": 1 if gpus else 0}
+    return sizes | {"max_retries": _RETRIES, "runtime_env": {"env_vars": ENVIRONMENT}}
+
+
+@contextlib.contextmanager
+def _joined(ray: Any, address: str, files: Mapping[str, Path]) -> Iterator[None]:
+    if ray.is_initialized():
+        if files:
+            raise InputError(
+                f"Ray sends files, such as your {next(iter(files))}, only as a program joins a "
+                "cluster, and this one has joined already. Call ray.shutdown() first."
+            )
+        yield
+        return
+    if sum(file.stat().st_size for file in files.values()) > _MAX_BYTES:
+        raise InputError(
+            f"Your modules and policy files are over the {_MAX_BYTES // 2**20} MiB that can travel "
+            "to a cluster. Install large packages on its machines and on this one."
+        )
+    with tempfile.TemporaryDirectory(prefix="blitz-") as folder:
+        for name, file in files.items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, Path(folder, name))
+        needs = {"working_dir": folder} if files else {}
+        try:
+            ray.init(address, runtime_env=needs, logging_level=logging.ERROR, log_to_driver=False)
+        except (ConnectionError, RuntimeError, ValueError) as error:
+            raise InputError(f"Cannot join the Ray cluster at {address}: {error}") from None
+    try:
+        yield
+    finally:
+        ray.shutdown()
 
 
 def _check_reachable(address: str) -> None:
@@ -83,11 +106,10 @@ def _check_reachable(address: str) -> None:
         ) from None
 
 
-def _perform_here(packed: bytes, files: Mapping[str, bytes], version: str) -> Outcome:
+def _perform_here(packed: bytes, version: str) -> Outcome:
     if version != __version__:
         return Outcome(error=f"A cluster machine has Blitz {__version__}, not {version}")
     try:
-        with sources.importable(files):
-            return perform(packed, Exception)
+        return perform(packed, Exception)
     except (KeyboardInterrupt, SystemExit):
         os._exit(1)  # the machine may be shutting down, and Ray retries only a job that dies

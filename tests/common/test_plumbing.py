@@ -7,9 +7,8 @@ import sys
 import time
 
 import psutil
-import pytest
 
-from blitz_common.figures import label, save
+from blitz_common.figures import label
 from blitz_common.jobs import Job, open_runner
 
 ORPHANING = """
@@ -25,13 +24,13 @@ def test_labels_that_differ_stay_different():
     assert len(set(map(label, names))) == len(names)
 
 
-def test_letters_that_the_font_lacks_are_warned_of(tmp_path):
-    from matplotlib.figure import Figure
+def test_a_long_label_is_wrapped_whole():
+    lines = label(name := f"{'x' * 30}a{'y' * 30}").splitlines()
+    assert len(lines) == 2 and "".join(lines) == name
 
-    figure = Figure(figsize=(1, 1))
-    figure.suptitle(label("冠军"))
-    with pytest.warns(UserWarning, match="missing from font"):
-        save(figure, tmp_path / "figure.png")
+
+def test_letters_that_the_font_lacks_are_spelt_out():
+    assert label("冠 é") == r"\u51a0 é"
 
 
 def test_workers_end_with_a_parent_that_is_killed():

@@ -21,13 +21,14 @@ def heat_map(
     from matplotlib.figure import Figure
     from matplotlib.ticker import PercentFormatter
 
-    from blitz_common.figures import label
+    from blitz_common.figures import LINE_INCHES, label, lines_of
 
     names = list(win_rates)
     labels, fair = [label(name) for name in names], 1 / players
     rates = np.array([[win_rates[a].get(b, np.nan) for b in names] for a in names])
-    side = np.clip(_CELL_INCHES * len(names), *_GRID_INCHES)
-    side += _INCHES_A_LETTER * max(map(len, labels))
+    cell = max(_CELL_INCHES, 2 * LINE_INCHES * lines_of(labels))  # slanted labels need twice
+    side = np.clip(cell * len(names), *_GRID_INCHES)
+    side += _INCHES_A_LETTER * max(map(len, "\n".join(labels).split("\n")))
     figure = Figure(figsize=(side + 1.6, side + 0.7), layout="compressed")
     axes = figure.subplots()
     shade = TwoSlopeNorm(fair, 0, 1)

@@ -18,7 +18,7 @@ from .._players.load import load
 
 Result = TypeVar("Result")
 
-_GAMES_IN_A_PART = 2520
+GAMES_IN_A_PART = 2520
 _ONE_AT_A_TIME = threading.RLock()  # the limit on NumPy's threads is the whole process's
 
 
@@ -42,7 +42,7 @@ def play_in_parts(
     The parts and their agents' seeds depend on no number of threads, and so neither does a result.
     """
     threads = usable_cores() if workers is None else whole("workers", workers, 1, MAX_THREADS)
-    size = _GAMES_IN_A_PART // len(seated)
+    size = GAMES_IN_A_PART // len(seated)
     firsts = range(0, sets, size)
     threads = min(threads, len(firsts)) if all(each.concurrent for each in seated) else 1
 
@@ -54,11 +54,11 @@ def play_in_parts(
         numbers = np.arange(first, min(first + size, sets))
         return play(numbers, Seating([copies[player] for player in seated]))
 
-    with _one_thread_each() if threads > 1 else contextlib.nullcontext():
+    with one_thread_each() if threads > 1 else contextlib.nullcontext():
         return share_tasks(play_part, firsts, threads)
 
 
 @contextlib.contextmanager
-def _one_thread_each() -> Iterator[None]:
+def one_thread_each() -> Iterator[None]:
     with _ONE_AT_A_TIME, threadpool_limits(1, "blas"):
         yield

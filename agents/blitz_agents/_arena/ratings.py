@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # its submodules load on first use
 
 from blitz_common import t_quantile
 
@@ -15,7 +16,7 @@ _POINTS = 400 / math.log(10)  # in one unit of log odds
 _EXTRA_MATCHES = 1.0  # a pairing, at the fair share: they keep every rating finite
 _HARDLY_ANY_MATCHES = 0.1
 _EXTRA_VARIANCE = 0.5  # in a pairing's wins: it keeps every interval open
-_NEWTON_STEPS, _CLOSE_ENOUGH = 200, 1e-10
+_CLOSE_ENOUGH = 1e-12
 _SETS_AT_ONCE = 4096
 
 
@@ -63,15 +64,15 @@ def pairing_signs(pairs: list[tuple[int, int]]) -> np.ndarray:
 def fit_strengths(
     signs: np.ndarray, rates: np.ndarray, players: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The likeliest log odds by Newton's method, and the inverse of the curvature there."""
+    """The likeliest log odds, and the inverse of the likelihood's curvature there."""
     count = signs.shape[1]
-    strengths, centre = np.zeros(count), np.full((count, count), 1 / count)
-    for _ in range(_NEWTON_STEPS):
-        chances = 1 / (1 + (players - 1) * np.exp(-signs @ strengths))
-        curvature = signs.T * (chances * (1 - chances)) @ signs
-        inverse = np.linalg.inv(curvature + centre) - centre  # only differences are determined
-        step = inverse @ (signs.T @ (rates - chances))
-        strengths += step / max(np.abs(signs @ step).max(), 1)  # a long step can overshoot
-        if np.abs(step).max() < _CLOSE_ENOUGH:
-            break
-    return strengths - strengths.mean(), inverse
+    centre = np.full((count, count), 1 / count)  # only differences are determined: fix the mean
+
+    def slope_and_curvature(strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        chances = scipy.special.expit(signs @ strengths - math.log(players - 1))
+        slope = signs.T @ (chances - rates) + centre @ strengths
+        return slope, signs.T * (chances * (1 - chances)) @ signs + centre
+
+    start = np.zeros(count)
+    best = scipy.optimize.root(slope_and_curvature, start, method="lm", jac=True, tol=_CLOSE_ENOUGH)
+    return best.x, np.linalg.inv(slope_and_curvature(best.x)[1]) - centre

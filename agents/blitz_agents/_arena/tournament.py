@@ -3,23 +3,30 @@
 import dataclasses
 import functools
 import itertools
+import math
+import multiprocessing
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from blitz_common import InputError, PathLike, check_replaceable, checked_seed, require, whole
-from blitz_common.jobs import Job, inside_job, open_runner, pack
+from blitz_common import InputError, PathLike, check_writable, checked_seed, require, whole
+from blitz_common.jobs import Job, Outcome, inside_job, open_runner
+from blitz_common.origins import module_files, modules_in_pickle
+from blitz_common.threads import MAX_THREADS, share_tasks, usable_cores
 from blitz_env import Rules
-from blitz_env.internal import resolve_rules
 
-from .._players.agent import FactoryAgent
+from .._players.adapted import is_agent
+from .._players.agent import Player
+from .._players.game import other_games
 from .._players.load import load
+from .._players.own_game import choose_game
 from .evaluate import MAX_MATCHES, evaluate
 from .heat_map import heat_map
+from .playing import GAMES_IN_A_PART, one_thread_each
 from .ratings import fit_ratings
 from .statistics import win_interval
 
@@ -44,6 +51,7 @@ class Tournament:
     intervals: dict[str, dict[str, Interval]]
     indistinguishable: list[tuple[str, str]]  # the interval of their ratings' gap holds zero
     versions: dict[str, str]  # each agent's full name, like threshold-v0
+    made_for: dict[str, Rules]  # by name, for each agent that was made for another game
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain values, ready for JSON."""
@@ -62,7 +70,7 @@ class Tournament:
         """Raise now what `plot` would, before a long tournament is played for it."""
         if Path(path).suffix.lower() not in _PICTURE_SUFFIXES:
             raise InputError(f"A heat map's name ends in .png, .pdf or .svg, unlike {path}")
-        check_replaceable(path, overwrite)
+        check_writable(path, overwrite)
         require("matplotlib", "render")
 
 
@@ -78,13 +86,13 @@ def tournament(
 ) -> Tournament:
     """Play `matches` of each agent among copies of each other one, and rate them all.
 
-    `agents` is a list, or a dict from names to agents. Pairings run on every local core, in this
-    process if `workers` is 1, or on the Ray cluster whose address is `ray`.
+    `agents` is a list, or a dict from names to agents. Without `rules`, the game is their own.
+    Pairings run on `workers` local cores, by default all, or on the Ray cluster at `ray`.
     """
-    rules, seed = resolve_rules(rules, overrides, tournament), checked_seed(seed)
-    sets = -(-whole("matches", matches, 1, MAX_MATCHES) // rules.players)
-    specs = _by_name(agents, rules)
+    specs, seed = _by_name(agents), checked_seed(seed)
     names = sorted(specs)  # from here on, nothing knows the order they were given in
+    rules = choose_game([map(specs.get, names)], rules, overrides, tournament)
+    sets = -(-whole("matches", matches, 1, MAX_MATCHES) // rules.players)
     loaded = [load(specs[name], rules) for name in names]
     pairs = pairings(len(names), rules.players)
     if len(pairs) * matches > MAX_MATCHES_IN_ALL:
@@ -93,27 +101,32 @@ def tournament(
             f"{MAX_MATCHES_IN_ALL:,} that a tournament may have"
         )
 
-    # A factory's agent travels by name, and is made again where it plays.
-    sent = [
-        specs[name] if isinstance(agent, FactoryAgent) and isinstance(specs[name], str) else agent
-        for name, agent in zip(names, loaded, strict=True)
-    ]
-    jobs = [pairing_job(sent[a], sent[b], rules, matches, seed) for a, b in pairs]
-    titles = [f"{names[a]} against {names[b]}" for a, b in pairs]
     set_wins = np.empty((len(pairs), sets), np.int8)
-    for index, wins in _play(jobs, titles, ray, workers):
-        set_wins[index] = wins
-    versions = {name: agent.name for name, agent in zip(names, loaded, strict=True)}
-    return _summarise(versions, pairs, set_wins, rules, seed)
+    concurrent = all(agent.concurrent for agent in loaded)
+    # A job, or a worker of the caller's own pool, already has its share of the cores.
+    one_core = workers == 1 or multiprocessing.current_process().daemon
+    if inside_job() or (ray is None and (concurrent or one_core)):
+        cores = 1 if one_core else usable_cores()
+        threads = whole("workers", cores if workers is None else workers, 1, MAX_THREADS)
+        seated = [(loaded[a], loaded[b]) for a, b in pairs]
+        set_wins[:] = _in_threads(seated, rules, matches, seed, threads if concurrent else 1)
+    else:  # a user's Python code can use several cores only in several processes
+        sent = [_as_sent(specs[name], agent) for name, agent in zip(names, loaded, strict=True)]
+        modules = [module for each in zip(names, sent, strict=True) for module in _modules(*each)]
+        jobs = (pairing_job(sent[a], sent[b], rules, matches, seed) for a, b in pairs)
+        with open_runner(ray, workers, None if ray is None else module_files(modules)) as runner:
+            for index, outcome in runner.run(jobs):
+                set_wins[index] = _value(outcome, " against ".join(names[i] for i in pairs[index]))
+    return _summarise(dict(zip(names, loaded, strict=True)), pairs, set_wins, rules, seed)
 
 
-def _by_name(agents: Any, rules: Rules) -> dict[str, Any]:
+def _by_name(agents: Any) -> dict[str, Any]:
     if isinstance(agents, Mapping):
         named = [(str(name), agent) for name, agent in agents.items()]
     else:
-        listed = [agents] if isinstance(agents, str) or hasattr(agents, "act") else agents
+        listed = [agents] if isinstance(agents, str | os.PathLike) or is_agent(agents) else agents
         named = [
-            (str(each) if isinstance(each, str | os.PathLike) else load(each, rules).name, each)
+            (str(each) if isinstance(each, str | os.PathLike) else load(each).name, each)
             for each in listed
         ]
     if not 2 <= len(named) <= MAX_AGENTS:
@@ -123,7 +136,7 @@ def _by_name(agents: Any, rules: Rules) -> dict[str, Any]:
     specs: dict[str, Any] = {}
     for name, agent in named:
         if name in specs:
-            hint = " Pass a dict to give each a name." if hasattr(agent, "act") else ""
+            hint = " Pass a dict to give each a name." if is_agent(agent) else ""
             raise InputError(f"The agent {name!r} is named twice.{hint}")
         specs[name] = agent
     return specs
@@ -137,46 +150,60 @@ def pairings(agents: int, players: int) -> list[tuple[int, int]]:
 
 def pairing_job(agent: Any, opponent: Any, rules: Rules, matches: int, seed: int) -> Job:
     """A job that returns the agent's wins in each set."""
-    modules = tuple(each.partition(":")[0] for each in (agent, opponent) if isinstance(each, str))
-    return Job(functools.partial(_set_wins, agent, opponent, rules, matches, seed), modules)
+    return Job(functools.partial(_set_wins, (agent, opponent), rules, matches, seed))
 
 
-def _set_wins(agent: Any, opponent: Any, rules: Rules, matches: int, seed: int) -> np.ndarray:
-    return evaluate(agent, opponent, rules=rules, matches=matches, seed=seed)._set_wins
+def _set_wins(
+    pair: tuple[Any, Any], rules: Rules, matches: int, seed: int, threads: int = 1
+) -> np.ndarray:
+    return evaluate(*pair, rules=rules, matches=matches, seed=seed, workers=threads)._set_wins
 
 
-def _play(
-    jobs: list[Job], titles: list[str], ray: str | None, workers: int | None
-) -> Iterator[tuple[int, np.ndarray]]:
-    if inside_job() or (ray is None and workers == 1):
-        yield from enumerate(job.call() for job in jobs)
-        return
-    for title, job in zip(titles, jobs[:MAX_AGENTS], strict=False):  # these hold every agent
-        try:
-            pack(job)
-        except Exception as error:
-            raise InputError(
-                f"{title} cannot be sent to another process ({error}). "
-                "Name the agent as my_module:factory, or set workers to 1."
-            ) from error
-    with open_runner(ray, workers) as runner:
-        for index, outcome in runner.run(jobs):
-            if outcome.error:
-                kind = ValueError if outcome.unexpected else InputError
-                failure = kind(f"{titles[index]} failed. {outcome.error}")
-                failure.add_note(outcome.details)
-                raise failure
-            yield index, outcome.value
+def _in_threads(
+    pairs: list[tuple[Player, Player]], rules: Rules, matches: int, seed: int, threads: int
+) -> list[np.ndarray]:
+    """Threads share each pairing's games, or if those are too few for them, the pairings."""
+    play = functools.partial(_set_wins, rules=rules, matches=matches, seed=seed)
+    if math.ceil(matches / GAMES_IN_A_PART) >= min(threads, len(pairs)):
+        return [play(pair, threads=threads) for pair in pairs]
+    with one_thread_each():
+        return share_tasks(play, pairs, threads)
+
+
+def _as_sent(spec: Any, agent: Player) -> Any:
+    """A factory's agent is made again where it plays, if the factory can be imported there."""
+    importable = spec == agent.source and not spec.startswith("__main__:")
+    return spec if importable else agent
+
+
+def _modules(name: str, agent: Any) -> set[str]:
+    """Those that another process imports to play this agent."""
+    try:
+        return {agent.partition(":")[0]} if isinstance(agent, str) else modules_in_pickle(agent)
+    except Exception as error:
+        raise InputError(
+            f"{name} cannot be sent to another process ({error}). "
+            "Name the agent as my_module:factory, or set workers to 1."
+        ) from error
+
+
+def _value(outcome: Outcome, title: str) -> np.ndarray:
+    if outcome.error:
+        kind = ValueError if outcome.unexpected else InputError
+        failure = kind(f"{title} failed. {outcome.error}")
+        failure.add_note(outcome.details)
+        raise failure
+    return outcome.value
 
 
 def _summarise(
-    versions: dict[str, str],
+    agents: dict[str, Player],
     pairs: list[tuple[int, int]],
     set_wins: np.ndarray,
     rules: Rules,
     seed: int,
 ) -> Tournament:
-    names, players = list(versions), rules.players
+    names, players = list(agents), rules.players
     matches = set_wins.shape[1] * players
     fit = fit_ratings(pairs, set_wins, players)
     order = sorted(range(len(names)), key=lambda agent: -fit.values[agent])
@@ -202,5 +229,8 @@ def _summarise(
             for a, b in itertools.combinations(order, 2)
             if ratings[a] - ratings[b] <= fit.gap_margins[a, b]
         ],
-        versions={names[a]: versions[names[a]] for a in order},
+        versions={names[a]: agents[names[a]].name for a in order},
+        made_for={
+            name: game for name in names for game in other_games([agents[name]], rules).values()
+        },
     )

@@ -196,6 +196,3 @@ class Player(Agent):
         if state is not None and not self.remembers:
             raise InputError(f"{self.name} has no memory, so it takes no state")
         return None if state is None else np.asarray(state)
-
-
-class FactoryAgent: ...

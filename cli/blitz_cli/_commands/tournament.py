@@ -9,10 +9,10 @@ from rich.console import Console
 
 import blitz_agents
 from blitz_agents import Tournament
-from blitz_common import claim_new
+from blitz_common import claimed_file, made_for_notes
 from blitz_env import UserError
 
-from .._options import AGENT_HELP, Game, HouseRules, Json, Players, Ray, Seed, Workers, make_rules
+from .._options import AGENT_HELP, Game, HouseRules, Json, Players, Ray, Seed, Workers, named_rules
 from .._output import new_table, plain, quiet_stdout
 
 _COLUMN_WIDTH = 12  # of "99.9–100.0" and its padding
@@ -21,7 +21,7 @@ _PLOT_HELP = "The heat map: .png, .pdf or .svg. By default, a new tournament*.pn
 
 def command(
     agents: Annotated[list[str], typer.Argument(help=f"Two or more. {AGENT_HELP}")],
-    players: Players = 2,
+    players: Players = None,
     matches: Annotated[int, typer.Option(help="For each pairing.")] = 10_000,
     seed: Seed = 0,
     game: Game = None,
@@ -34,14 +34,14 @@ def command(
     workers: Workers = None,
 ) -> None:
     """Play every agent against every other on the same deals, and rate them."""
-    rules = make_rules(players, game, rule)
+    rules = named_rules(players, game, rule)
     if plot and no_plot:
         raise UserError("Give --plot or --no-plot, not both")
     if plot:
         Tournament.check_plot(plot, overwrite=force)
     with quiet_stdout():
         result = blitz_agents.tournament(
-            agents, rules=rules, matches=matches, seed=seed, ray=ray, workers=workers
+            agents, matches=matches, seed=seed, ray=ray, workers=workers, **rules
         )
     drawn = None if no_plot else _draw_heat_map(result, plot, force)
     if as_json:
@@ -55,14 +55,12 @@ def _draw_heat_map(result: Tournament, path: Path | None, force: bool) -> Path |
     if path is None and not importlib.util.find_spec("matplotlib"):
         return None
     try:
-        if path is None:  # made at once, so that another tournament takes the next name
-            path = claim_new(Path("tournament.png"), lambda file: file.touch(exist_ok=False))
-            force = True
-        result.plot(path, overwrite=force)
+        with claimed_file(path or "tournament.png", force and path is not None) as target:
+            result.plot(target, overwrite=True)
     except Exception as error:
         warnings.warn(f"The heat map was not written: {error}", stacklevel=1)
         return None
-    return path
+    return target
 
 
 def _show_tournament(result: Tournament, plot: Path | None) -> None:
@@ -94,6 +92,8 @@ def _show_tournament(result: Tournament, plot: Path | None) -> None:
         say(_verdict(result, first_name, second_name))
     if not result.indistinguishable:
         say("Every two agents can be told apart by their ratings.")
+    for note in made_for_notes(result.made_for, result.rules):
+        say(note)
     if plot:
         say(f"Heat map: {plot}")
 

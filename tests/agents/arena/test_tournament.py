@@ -1,6 +1,8 @@
 import json
 import math
+import multiprocessing
 import os
+import threading
 
 import numpy as np
 import pytest
@@ -9,6 +11,8 @@ import blitz_agents
 from blitz_agents import tournament
 from blitz_agents._arena.ratings import fit_ratings
 from blitz_agents._arena.tournament import pairings
+from blitz_env import Rules, UserError
+from blitz_env.internal import Seating
 from tables import Scripted
 
 NAMES = ["random", "greedy", "threshold"]
@@ -29,6 +33,44 @@ def test_cells_are_evaluations_and_the_order_cannot_matter(players):
 def test_processes_give_the_scores_of_one():
     agents = {"first": Scripted(), "greedy": "greedy", "random": "random"}
     assert tournament(agents, matches=50, workers=2) == tournament(agents, matches=50, workers=1)
+
+
+@pytest.mark.parametrize("matches", [50, 2600])
+def test_threads_give_the_scores_of_one(matches, monkeypatch):
+    alone = tournament(NAMES, matches=matches, workers=1)
+    # No call returns until another thread has made one.
+    both, met, play = threading.Barrier(2, timeout=60), set(), Seating.moves
+
+    def moves(*arguments):
+        if threading.get_ident() not in met and len(met) < 2:
+            met.add(threading.get_ident())
+            both.wait()
+        return play(*arguments)
+
+    monkeypatch.setattr(Seating, "moves", moves)
+    assert tournament(NAMES, matches=matches, workers=2) == alone and len(met) == 2
+
+
+def test_it_runs_inside_a_pool():
+    arguments = [{"first": Scripted(), "greedy": "greedy"}], {"matches": 20}
+    alone = tournament(*arguments[0], matches=20, workers=1)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply(tournament, *arguments) == alone
+
+
+def test_the_agents_own_game_is_played(blitz, tmp_path):
+    own = Rules(players=3, tokens=1)
+    for name, rules in (("own", own), ("other", Rules())):
+        policy = blitz_agents.Policy([(np.zeros((7, 192)), np.zeros(7))], rules=rules)
+        policy.save(tmp_path / f"{name}.safetensors")
+    agents = {"mine": tmp_path / "own.safetensors", "champion": "champion"}
+    result = tournament(agents, matches=3)
+    assert result.rules == own and result.made_for == {"champion": Rules(players=3)}
+    assert tournament(agents, matches=3, rules=Rules()).made_for == {"mine": own}
+    with pytest.raises(UserError, match="Name the table and the rules"):
+        tournament(agents | {"other": tmp_path / "other.safetensors"})
+    run = blitz("tournament", "own.safetensors", "champion", "--matches", 3, "--no-plot")
+    assert "3 players" in run.out and "champion was made for tokens=3" in run.out
 
 
 @pytest.mark.parametrize("players", [2, 4])

@@ -1,5 +1,6 @@
 import csv
 import json
+import multiprocessing
 import shutil
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 import blitz_agents
 import blitz_train
 from blitz_train._benchmark.seeds import bootstrap_interval, chance_of_beating, interquartile_mean
-from blitz_train._benchmark.suite import read_suite
+from blitz_train._benchmark.suite_file import read_suite
 
 ALGORITHMS = """
 import os
@@ -54,7 +55,10 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def result(home):
-    return blitz_train.benchmark(home / "suite.toml", out=home / "out", workers=2)
+    """Made inside a pool, whose workers may not ordinarily start processes."""
+    options = {"out": home / "out", "workers": 2}
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        return pool.apply(blitz_train.benchmark, [home / "suite.toml"], options)
 
 
 def test_the_report_has_all_its_parts(result):
@@ -64,6 +68,13 @@ def test_the_report_has_all_its_parts(result):
     for name in ("scores", "curves", "cross-play"):
         assert (result.folder / f"figures/{name}-2p.png").read_bytes().startswith(b"\x89PNG")
         assert (result.folder / f"figures/{name}-2p.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_report_says_whose_critic_saw_hidden_cards(result):
+    report = result.report.read_text(encoding="utf-8")
+    assert "| selfplay | selfplay | cpu | yes |" in report and "| cpu | not declared |" in report
+    note = "The critic of selfplay saw hidden cards in training."
+    assert note in report and note in result.notes()
 
 
 def test_a_score_can_be_had_again_from_its_policy(result):
@@ -91,12 +102,12 @@ def test_names_stay_text(result):
         assert {row["algorithm"] for row in csv.DictReader(file)} == {"selfplay", f"'{HOSTILE}"}
 
 
-def test_a_stopped_benchmark_keeps_its_finished_runs(result, home, blitz, tmp_path):
+def test_a_stopped_benchmark_keeps_its_finished_runs(result, home, blitz, tmp_path, no_figures):
     out = shutil.copytree(result.folder, tmp_path / "out")
     (out / "runs/01-selfplay-2p-seed1/result.json").unlink()  # as a kill in that run leaves it
     kept = out / "runs/01-selfplay-2p-seed0/policy.safetensors"
     written = kept.stat().st_mtime_ns
-    run = blitz("benchmark", home / "suite.toml", "--out", out)
+    run = blitz("benchmark", home / "suite.toml", "--out", out, "--workers", 1)
     assert run.code == 1 and "of which 3 are finished" in run.err
     assert kept.stat().st_mtime_ns == written
     for table in ("summary.csv", "cross_play.csv"):
@@ -109,7 +120,9 @@ def test_another_suites_folder_is_refused(result, blitz):
 
 
 def test_the_shipped_suites():
-    assert [len(read_suite(name).trials()) for name in ("Quick", "full")] == [18, 60]
+    suites = [read_suite(name) for name in ("Quick", "full", "exact")]
+    assert [len(suite.trials()) for suite in suites] == [18, 60, 20]
+    assert suites[0].against == suites[1].against == ("champion", "threshold")
 
 
 @pytest.mark.parametrize(
@@ -117,11 +130,12 @@ def test_the_shipped_suites():
     [
         ("algorithms = ['dmc']\nseed = [1]", "Did you mean 'seeds'?"),
         ("algorithms = ['dmc']\nseeds = [1, 1]", "each once"),
-        ("algorithms = ['dmc']\nversion = 3", "newer"),
+        ("algorithms = ['dmc']\nversion = 99", "newer"),
         ("algorithms = ['dmc', 'DMC']", "Two algorithms are called 'dmc'"),
         ("algorithms = ['pppo']", "Did you mean 'ppo'?"),
         ("algorithms = [{algo = 'dmc', steps = 5}]", "steps is the same for all"),
         ("steps = 5", "needs a list"),
+        ("algorithms = [{algo = 'dmc', device = 'cuda:99'}]", "cuda:99"),
     ],
 )
 def test_a_bad_suite_is_refused_before_anything_runs(blitz, tmp_path, text, cause):

@@ -1,6 +1,5 @@
 """What a benchmark ranks by, adding to one, and what must not spoil its results."""
 
-import contextlib
 import csv
 import json
 import shutil
@@ -10,9 +9,8 @@ import pytest
 
 import blitz_agents
 import blitz_train
-from blitz_common.jobs.job import Outcome, Runner
 from blitz_env import Rules, UserError
-from blitz_train._benchmark.suite import read_suite
+from blitz_train._benchmark.suite_file import read_suite
 
 ALGORITHMS = """
 import numpy as np
@@ -27,31 +25,13 @@ def guess(run):
 QUICK = {"steps": 10, "matches": 20, "cross_play_matches": 40, "curve_matches": 2, "seeds": [0]}
 GUESS = {"algo": "guessing:guess", "label": "猜 é"}
 KNOCK = {"algo": "guessing:guess", "label": "knock", "options": {"biases": [0, 0, 9, 0, 0, 0, 9]}}
-pytestmark = pytest.mark.filterwarnings("ignore:Glyph", "ignore:The champion was not trained")
-
-
-class InThisProcess(Runner):
-    """Spares each benchmark a worker's start. test_benchmark.py runs real ones."""
-
-    shares_disk = True
-
-    def _start(self, job):
-        return job
-
-    def _next_to_end(self):
-        (job,) = self._running
-        return job, Outcome(job.call())
-
-    def close(self): ...
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, tmp_path_factory, monkeypatch):
+def home(tmp_path, tmp_path_factory, monkeypatch, jobs_in_this_process):
     (tmp_path_factory.getbasetemp() / "guessing.py").write_text(ALGORITHMS)
     monkeypatch.syspath_prepend(tmp_path_factory.getbasetemp())
     monkeypatch.chdir(tmp_path)
-    runner = contextlib.closing(InThisProcess(1))
-    monkeypatch.setattr("blitz_train._benchmark.open_runner", lambda ray, workers: runner)
 
 
 def test_a_small_game_is_ranked_by_exact_exploitability():
@@ -74,8 +54,7 @@ def test_a_small_game_is_ranked_by_exact_exploitability():
     assert Path("out/summary.csv").read_bytes().startswith(b"\xef\xbb\xbfalgorithm")
 
 
-def test_additions_run_alone_and_cross_play_ranks(monkeypatch):
-    monkeypatch.setattr("blitz_train._benchmark.report.figures_for", lambda *results: {})
+def test_additions_run_alone_and_cross_play_ranks(no_figures):
     trained = KNOCK | {"options": KNOCK["options"] | {"opponents": ["Greedy-v0"]}}
     first = QUICK | {"against": ["greedy", "random"], "algorithms": [trained]}
     blitz_train.benchmark(first, out="out")
@@ -98,13 +77,20 @@ def test_additions_run_alone_and_cross_play_ranks(monkeypatch):
             blitz_train.benchmark(more | change, out="out")
 
 
-def test_a_suites_version_decides_its_opponents():
-    def opponents(**keys):
-        return read_suite({"algorithms": ["dmc"], **keys}).opponents
+def test_an_opponent_of_another_game_is_named(no_figures):
+    suite = QUICK | {"against": ["champion-v0"], "algorithms": [GUESS], "rules": {"tokens": 1}}
+    result = blitz_train.benchmark(suite, out="out")
+    assert "champion-v0 was made for tokens=3" in result.report.read_text(encoding="utf-8")
 
-    assert opponents() == opponents(version=1) == ("threshold", "greedy")
-    assert opponents(version=2)[0] == "champion"
-    assert read_suite("exact").measure == "exploitability"
+
+def test_only_a_suite_that_says_version_1_has_its_opponents():
+    def opponents(**keys):
+        return read_suite({"algorithms": ["dmc"], **keys}).against
+
+    today = "champion", "threshold"
+    assert opponents() == opponents(version=2) == opponents(cfr_target=0.01) == today
+    assert opponents(version=1) == opponents(version=1, cfr_target=0.01) == ("threshold", "greedy")
+    assert opponents(game="tiny") == (*today, "greedy", "random")
     with pytest.raises(UserError, match="information states"):
         opponents(game="small", rules={"max_laps": 9})
 

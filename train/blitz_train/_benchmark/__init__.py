@@ -5,16 +5,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from blitz_common import InputError, PathLike, require, user_path
+from blitz_common import InputError, PathLike, require, reworded, user_path, write_atomically
 from blitz_common.jobs import Runner, inside_job, open_runner
 
 from .._runs.folder import locked
-from .cross_play import Cell, play_cross
-from .references import score_references
+from .._runs.plan import parse_plan
+from .claim import claim
+from .inputs import Inputs
+from .measures import Measure, Workplace, measure_for
+from .report import footnotes, report_text
+from .rows import Failure, Results, Run
 from .store import Store
-from .suite import Suite, Trial, find_suite, read_suite
-from .summary import Row, summarise
-from .tables import caption, exact_table, footnotes, wins_table
+from .suite import Entry, Trial
+from .suite_file import find_suite, read_suite
+from .summary import summarise
+from .tables import write_tables
 from .trial import trial_job
 
 _RUNS = Path("runs")
@@ -22,28 +27,26 @@ _RUNS = Path("runs")
 
 @dataclass(frozen=True)
 class BenchmarkResult:
+    """The rows are plain values, as results.json has them."""
+
     folder: Path
     report: Path
-    summary: list[Row]  # the rows of summary.csv
-    failures: list[Row]  # each with algorithm, players, seed and error
-
-    references: list[Row] = field(default_factory=list)  # on a small game: CFR and the baselines
-    ranking: list[Row] = field(default_factory=list)  # on the full game: by cross-play
-    measure: str = "win_rate"  # or on a small game, "exploitability"
-
-    @property
-    def _exact(self) -> bool:
-        return self.measure == "exploitability"
+    measure: str  # "win_rate", or on a small game "exploitability"
+    summary: list[dict[str, Any]]
+    failures: list[dict[str, Any]]  # each with algorithm, players, seed and error
+    references: list[dict[str, Any]]  # on a small game: CFR and the baselines
+    ranking: list[dict[str, Any]]  # on the full game: by cross-play
+    _results: Results = field(repr=False)
 
     def score_table(self) -> list[list[str]]:
         """The scores as text: a row of headings, then one for each algorithm and table size."""
-        if self._exact:
-            return exact_table(self.summary, self.references)
-        return wins_table(self.summary, self.ranking)
+        return measure_for(self._results.suite).table(self._results)
 
     def notes(self) -> list[str]:
         """What the table's numbers and marks mean."""
-        return [caption(self._exact), *footnotes(self.summary + self.ranking)]
+        title = measure_for(self._results.suite).title
+        caption = f"{title}: interquartile means over seeds, with 95% intervals"
+        return [caption, *footnotes(self._results)]
 
 
 def benchmark(
@@ -67,70 +70,84 @@ def benchmark(
         )
     for module in ("torch", "tensorboard", "matplotlib"):
         require(module, "train")
-    from .report import write_results
+    from .figures import draw_figures
 
-    checked, say = read_suite(suite), progress or (lambda line: None)
     name = "suite" if isinstance(suite, Mapping) else find_suite(suite).stem
     store = Store(_RUNS / f"benchmark-{name}" if out is None else user_path(out))
-    if store.path.exists() and not store.path.is_dir():
-        raise InputError(f"{store.path} is a file, and a benchmark needs a folder")
-
-    with open_runner(ray, workers) as runner, locked(store.path):
-        checked = store.claim(checked)
-        failures = _train(checked, store, runner, say)
-        finished = [(t, record) for t in checked.trials() if (record := store.read_record(t))]
-        cells: Mapping[Cell, list[Row]] = {}
-        references: list[Row] = []
-        if checked.exact:
-            references, also_failed = score_references(checked, store, runner, say)
-        else:
-            with_policy = [trial for trial, record in finished if record["has_policy"]]
-            cells, also_failed = play_cross(checked, store, with_policy, runner, say)
-        runs = [_describe(trial) | record for trial, record in finished]
-        results = summarise(checked, runs, cells, references, failures + also_failed)
-        write_results(results, store)
-    # Version 1 of a suite ranks by its first opponent, and its table is as it always was.
-    ranking = results["ranking"] if checked.shared.version > 1 else []
-    return BenchmarkResult(
-        store.path, store.report, results["summary"], results["failures"], references, ranking,
-        checked.measure,
-    )  # fmt: skip
+    begun = store.read_claim()
+    asked = read_suite(suite, begun.suite if begun else None)
+    inputs = Inputs(asked, on_cluster=ray is not None)
+    with open_runner(ray, workers, inputs.travelling) as runner:
+        asked = asked.replace(algorithms=[_placed(each, runner) for each in asked.algorithms])
+        with locked(store.path):
+            measure = measure_for(claim(store, asked, inputs.digests))
+            results = _run(
+                measure, Workplace(store, runner, inputs, progress or (lambda line: None))
+            )
+            results.write(store.results)
+            write_tables(measure, results, store)
+            write_atomically(store.report, report_text(measure, results))
+            draw_figures(measure, results, store.figures)
+    rows = results.model_dump(mode="json", include={"summary", "failures", "references", "ranking"})
+    return BenchmarkResult(store.path, store.report, measure.name, **rows, _results=results)
 
 
-def _describe(trial: Trial) -> Row:
-    where = {"algorithm": trial.label, "players": trial.players, "seed": trial.seed}
+def _placed(entry: Entry, runner: Runner) -> Entry:
+    """With the device that it will run on. On a cluster, each job checks its own machine's."""
+    if runner.cluster is None:
+        with reworded(f"{entry.label}: "):
+            plan = parse_plan(entry.model_dump(exclude={"label"}))
+            return entry.replace(device=plan.on_this_machine().run.device)
+    best = "cuda" if "GPU" in runner.cluster else "cpu"
+    return entry.replace(device=best if entry.device == "auto" else entry.device.partition(":")[0])
+
+
+def _run(measure: Measure, workplace: Workplace) -> Results:
+    failures = _train(measure, workplace)
+    runs = [
+        Run(**dict(record), **_describe(trial))
+        for trial in measure.suite.trials()
+        if (record := workplace.store.read_record(trial))
+    ]
+    findings = measure.compare(runs, workplace)
+    return summarise(measure, runs, findings.replace(failures=failures + findings.failures))
+
+
+def _describe(trial: Trial) -> dict[str, Any]:
+    where = {"algorithm": trial.entry.label, "players": trial.players, "seed": trial.seed}
     return where | {"folder": f"runs/{trial.key}"}
 
 
-def _train(suite: Suite, store: Store, runner: Runner, say: Callable[[str], None]) -> list[Row]:
+def _train(measure: Measure, workplace: Workplace) -> list[Failure]:
     """Make the runs that are not finished, and return those that fail.
 
     One that was cut off starts again, so that a score depends on the suite alone.
     """
-    trials = suite.trials()
+    store, runner, trials = workplace.store, workplace.runner, measure.suite.trials()
     due = [trial for trial in trials if not store.read_record(trial)]
     kept = len(trials) - len(due)
     finished = f", of which {kept:,} are finished" if kept else ""
-    say(f"{len(trials):,} runs in {store.path}{finished}")
-    for trial in due:
-        store.clear(trial)
-    jobs = [
-        trial_job(suite, trial, store.folder(trial).absolute() if runner.shares_disk else None)
+    workplace.say(f"{len(trials):,} runs in {store.path}{finished}")
+    store.clear(due)
+    here = runner.cluster is None
+    jobs = (
+        trial_job(
+            measure, trial, workplace.inputs, store.folder(trial).absolute() if here else None
+        )
         for trial in due
-    ]
-    errors = {}
+    )
+    failures = {}
     for count, (index, outcome) in enumerate(runner.run(jobs), kept + 1):
         trial = due[index]
         if outcome.error:
-            errors[index] = outcome.error
+            failures[index] = Failure(**_describe(trial), error=outcome.error)
             store.write_failure(trial, outcome.details or outcome.error)
             news = f"FAILED. {outcome.error}"
         else:
             record, policy = outcome.value
             store.write_record(trial, record, policy)
-            first = suite.opponents[0]
-            score = record["scores"][first][suite.measure]
-            news = f"exploitability {score:.4f}" if suite.exact else f"{score:.1%} against {first}"
-        title = f"{trial.label}, {trial.players} players, seed {trial.seed}"
-        say(f"[{count}/{len(trials)}] {title}: {news}")
-    return [_describe(due[index]) | {"error": errors[index]} for index in sorted(errors)]
+            first = measure.opponents[0]
+            news = f"{measure.quantity(first)} = {record.scores[first].value:{measure.number}}"
+        title = f"{trial.entry.label}, {trial.players} players, seed {trial.seed}"
+        workplace.say(f"[{count}/{len(trials)}] {title}: {news}")
+    return [failures[index] for index in sorted(failures)]

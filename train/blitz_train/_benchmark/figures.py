@@ -1,6 +1,6 @@
 """The report's figures. An algorithm has the same colour and marker in all of them."""
 
-from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -10,39 +10,39 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
 from blitz_agents.internal import heat_map
-from blitz_common.figures import label
+from blitz_common.figures import LINE_INCHES, label, lines_of, save
 
-from .references import CFR
-from .summary import is_exact, select
+from .._runs.plots import warning_on_failure
+from .measures import Measure
+from .rows import Results, select
 
 # Told apart with any kind of colour blindness. With eight markers, 56 algorithms all differ.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osD^vPX*"
 _WIDTH = 9.0
-_EXACT_LABEL = "exact exploitability (log scale)"
-_APART = 1.3  # as a factor, between two names on a log scale
+_APART = 1.3  # as a factor, between the names of two guides
 _GUIDE: dict[str, Any] = {"color": "0.4", "ls": "--", "lw": 1}
 _LEGEND_LETTERS = 100  # that fit in one row
 
-Results = dict[str, Any]
 
-
-def figures_for(results: Results, players: int) -> dict[str, Callable[[Results, int], Figure]]:
-    figures: dict[str, Callable[[Results, int], Figure]] = {}
-    if select(results["summary"], players=players):
-        figures |= {"scores": _scores, "curves": _curves}
-    if select(results["cross_play"], players=players):
-        figures["cross-play"] = _cross_play
-    return figures
+def draw_figures(measure: Measure, results: Results, folder: Path) -> None:
+    kinds = (
+        ("scores", _scores, results.summary),
+        ("curves", _curves, results.summary),
+        ("cross-play", _cross_play, results.cross_play),
+    )
+    for name, draw, rows in kinds:
+        for players in sorted({row.players for row in rows}):
+            with warning_on_failure(path := folder / f"{name}-{players}p.png"):
+                figure = draw(measure, results.at(players), players)
+                save(figure, path)
+                save(figure, path.with_suffix(".pdf"))
 
 
 def _styles(results: Results) -> dict[str, dict[str, Any]]:
     return {
-        entry["label"]: {
-            "color": _COLOURS[index % len(_COLOURS)],
-            "marker": _MARKERS[index % len(_MARKERS)],
-        }
-        for index, entry in enumerate(results["suite"]["algorithms"])
+        name: {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
+        for index, name in enumerate(results.suite.labels)
     }
 
 
@@ -51,60 +51,23 @@ def _tidy(axes: Axes, grid: Any) -> None:
     axes.grid(axis=grid, alpha=0.25)
 
 
-def _plain_logarithms(axis: Axis) -> None:
+def _plain_logarithms(axis: Axis, name: str) -> None:
+    (axis.axes.set_xscale if axis is axis.axes.xaxis else axis.axes.set_yscale)("log")
+    axis.set_label_text(f"{name} (log scale)")
     first, last = axis.get_view_interval()
     axis.set_major_locator(LogLocator(subs=(1, 2, 5) if last < 1000 * first else (1,)))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter(NullFormatter())
 
 
-def _guides(results: Results, players: int) -> dict[str, float]:
-    """The scores to draw lines at. CFR's is too near zero to share a scale with the others."""
-    if not is_exact(results):
-        return {"fair share": 1 / players}
-    baselines = (row for row in results["references"] if row["algorithm"] != CFR)
-    return {row["algorithm"]: row["exploitability"] for row in baselines}
-
-
-def _title(name: str, results: Results, players: int) -> str:
-    for row in select(results["references"], algorithm=CFR):
-        return f"{name}. CFR reaches {row['exploitability']:.2g} in {row['seconds']:,.1f} s"
-    return f"{name}, {players} players"
-
-
-def _scores(results: Results, players: int) -> Figure:
-    opponents, styles = results["opponents"], _styles(results)
-    count = len(select(results["summary"], players=players, opponent=opponents[0]))
-    size = max(_WIDTH, 3 * len(opponents)), 1.6 + 0.38 * count
-    figure = Figure(figsize=size, layout="constrained")
-    (panels,) = figure.subplots(1, len(opponents), sharey=True, squeeze=False)
-    for axes, opponent in zip(panels, opponents, strict=True):
-        rows = select(results["summary"], players=players, opponent=opponent)
-        axes.use_sticky_edges = False  # or a seed at the end of its bar is cut off
-        for place, row in enumerate(rows):
-            style = styles[row["algorithm"]]
-            runs = select(results["runs"], players=players, algorithm=row["algorithm"])
-            scores = [run["scores"][opponent][results["measure"]] for run in runs]
-            axes.barh(
-                place, row["high"] - row["low"], 0.6, row["low"], color=style["color"], alpha=0.3
-            )
-            axes.plot(scores, [place] * len(scores), ls="", ms=3.5, **style)
-            axes.vlines(row["iqm"], place - 0.3, place + 0.3, color="black", lw=1.5)
-        for score in _guides(results, players).values():
-            axes.axvline(score, **_GUIDE)
-        axes.set_yticks(range(count), [label(row["algorithm"]) for row in rows])
-        axes.set_ylim(count - 0.4, -0.6)
-        if is_exact(results):
-            axes.set(xlabel=_EXACT_LABEL, xscale="log")
-            _plain_logarithms(axes.xaxis)
-            _name_guides(axes.secondary_xaxis("top").xaxis, _guides(results, players))
-        else:
-            axes.set_xlabel(f"matches won against {label(opponent)}")
-            axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-            axes.xaxis.set_major_formatter(PercentFormatter(1))
-        _tidy(axes, "x")
-    figure.suptitle(_title("Final scores", results, players), size=11)
-    return figure
+def _score_axis(axis: Axis, measure: Measure, opponent: str) -> None:
+    name = measure.quantity(label(opponent))
+    if measure.logarithmic:
+        _plain_logarithms(axis, name)
+    else:
+        axis.set_label_text(name)
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(PercentFormatter(1))
 
 
 def _name_guides(axis: Axis, guides: dict[str, float]) -> None:
@@ -117,56 +80,80 @@ def _name_guides(axis: Axis, guides: dict[str, float]) -> None:
     axis.set_ticks([], minor=True)
 
 
-def _curves(results: Results, players: int) -> Figure:
-    figure = Figure(figsize=(_WIDTH, 4.1), layout="constrained")
-    by_steps, by_seconds = figure.subplots(1, 2, sharey=True)
-    legend: dict[str, Line2D] = {}
-    for name, style in _styles(results).items():
-        if points := select(results["curves"], players=players, algorithm=name):
-            middle, low, high = ([point[key] for point in points] for key in ("iqm", "low", "high"))
-            for axes, key in ((by_steps, "steps"), (by_seconds, "seconds")):
-                along = [point[key] for point in points]
-                (legend[name],) = axes.plot(along, middle, ms=3.5, lw=1.4, **style)
-                axes.fill_between(along, low, high, color=style["color"], alpha=0.15, lw=0)
-    entries = [(label(name), line) for name, line in legend.items()]
-    for axes in (by_steps, by_seconds):
-        guides = [axes.axhline(score, **_GUIDE) for score in _guides(results, players).values()]
-        _tidy(axes, "both")
-    if is_exact(results):
-        by_steps.set(ylabel=_EXACT_LABEL, yscale="log")
-        _plain_logarithms(by_steps.yaxis)
-        _name_guides(by_seconds.secondary_yaxis("right").yaxis, _guides(results, players))
-    else:
-        by_steps.set_ylabel(f"matches won against {label(results['opponents'][0])}")
-        by_steps.yaxis.set_major_formatter(PercentFormatter(1))
-        entries.append(("fair share", guides[0]))
-    by_steps.set(xlabel="steps", xlim=(0, None))
-    by_steps.xaxis.set_major_formatter(EngFormatter(sep=""))
-    by_seconds.set(xlabel="seconds of training (log scale)", xscale="log")
-    _plain_logarithms(by_seconds.xaxis)
-    _add_legend(figure, entries)
-    figure.suptitle(_title("Learning curves", results, players), size=11)
+def _scores(measure: Measure, results: Results, players: int) -> Figure:
+    opponents, styles = results.opponents, _styles(results)
+    guides = measure.guides(results, players)
+    names = [label(row.algorithm) for row in select(results.summary, opponent=opponents[0])]
+    height = 1.6 + len(names) * (0.2 + LINE_INCHES * lines_of(names))
+    figure = Figure(figsize=(max(_WIDTH, 3 * len(opponents)), height), layout="constrained")
+    (panels,) = figure.subplots(1, len(opponents), sharey=True, squeeze=False)
+    for axes, opponent in zip(panels, opponents, strict=True):
+        axes.use_sticky_edges = False  # or a seed at the end of its bar is cut off
+        for place, row in enumerate(select(results.summary, opponent=opponent)):
+            style = styles[row.algorithm]
+            runs = select(results.runs, algorithm=row.algorithm)
+            scores = [run.scores[opponent].value for run in runs]
+            axes.barh(place, row.high - row.low, 0.6, row.low, color=style["color"], alpha=0.3)
+            axes.plot(scores, [place] * len(scores), ls="", ms=3.5, **style)
+            axes.vlines(row.iqm, place - 0.3, place + 0.3, color="black", lw=1.5)
+        for score in guides.values():
+            axes.axvline(score, **_GUIDE)
+        axes.set_yticks(range(len(names)), names)
+        axes.set_ylim(len(names) - 0.4, -0.6)
+        _score_axis(axes.xaxis, measure, opponent)
+        _name_guides(axes.secondary_xaxis("top").xaxis, guides)
+        _tidy(axes, "x")
+    figure.suptitle(f"Final scores, {players} players", size=11)
     return figure
 
 
-def _add_legend(figure: Figure, entries: list[tuple[str, Line2D]]) -> None:
-    names, lines = zip(*entries, strict=True)
+def _curves(measure: Measure, results: Results, players: int) -> Figure:
+    figure = Figure(figsize=(_WIDTH, 4.1), layout="constrained")
+    guides = measure.guides(results, players)
+    by_steps, by_seconds = figure.subplots(1, 2, sharey=True)
+    legend: dict[str, Line2D] = {}
+    for name, style in _styles(results).items():
+        if points := select(results.curves, algorithm=name):
+            columns = ((p.steps, p.seconds, p.iqm, p.low, p.high) for p in points)
+            steps, seconds, middle, low, high = zip(*columns, strict=True)
+            for axes, along in ((by_steps, steps), (by_seconds, seconds)):
+                (legend[name],) = axes.plot(along, middle, ms=3.5, lw=1.4, **style)
+                axes.fill_between(along, low, high, color=style["color"], alpha=0.15, lw=0)
+    for axes in (by_steps, by_seconds):
+        for score in guides.values():
+            axes.axhline(score, **_GUIDE)
+        _tidy(axes, "both")
+    _score_axis(by_steps.yaxis, measure, results.opponents[0])
+    _name_guides(by_seconds.secondary_yaxis("right").yaxis, guides)
+    by_steps.set(xlabel="steps", xlim=(0, None))
+    by_steps.xaxis.set_major_formatter(EngFormatter(sep=""))
+    _plain_logarithms(by_seconds.xaxis, "seconds of training")
+    _add_legend(figure, legend)
+    figure.suptitle(f"Learning curves, {players} players", size=11)
+    return figure
+
+
+def _add_legend(figure: Figure, lines: dict[str, Line2D]) -> None:
+    names = [*map(label, lines)]
+    widest = max(len(line) for name in names for line in name.splitlines())
+    columns = min(len(names), max(_LEGEND_LETTERS // (widest + 2), 1), 7)
     box = figure.legend(
-        lines,
+        lines.values(),
         ["?"] * len(names),  # Matplotlib would drop a name that starts with an underscore
         loc="outside lower center",
-        ncols=min(len(names), max(_LEGEND_LETTERS // (max(map(len, names)) + 2), 1), 7),
+        ncols=columns,
         frameon=False,
         columnspacing=1.2,
     )
     for text, name in zip(box.get_texts(), names, strict=True):
         text.set_text(name)
+    figure.set_figheight(3.9 + LINE_INCHES * lines_of(names) * -(-len(names) // columns))
 
 
-def _cross_play(results: Results, players: int) -> Figure:
+def _cross_play(measure: Measure, results: Results, players: int) -> Figure:
     rates: dict[str, dict[str, float]] = {}
     intervals: dict[str, dict[str, tuple[float, float]]] = {}
-    for row in select(results["cross_play"], players=players):
-        rates.setdefault(row["algorithm"], {})[row["opponent"]] = row["iqm"]
-        intervals.setdefault(row["algorithm"], {})[row["opponent"]] = row["low"], row["high"]
+    for row in results.cross_play:
+        rates.setdefault(row.algorithm, {})[str(row.opponent)] = row.iqm
+        intervals.setdefault(row.algorithm, {})[str(row.opponent)] = row.low, row.high
     return heat_map(rates, intervals, players, f"Cross-play, {players} players")

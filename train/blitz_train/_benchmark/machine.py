@@ -5,26 +5,29 @@ import importlib.metadata
 import platform
 import re
 from pathlib import Path
-from typing import Any
 
 import loky
 
 import blitz_env
+from blitz_common.models import Model
 
 _LIBRARIES = ("numpy", "numba", "torch", "gymnasium", "stable-baselines3", "sb3-contrib", "ray")
 
 
-def describe_machine() -> dict[str, Any]:
+class Machine(Model):
+    processor: str
+    cores: int
+    system: str
+    versions: dict[str, str]
+
+
+def describe_machine() -> Machine:
     versions = {"blitz": blitz_env.__version__, "python": platform.python_version()}
     for library in _LIBRARIES:
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):
             versions[library] = importlib.metadata.version(library)
-    return {
-        "processor": _processor(),
-        "cores": loky.cpu_count(),
-        "system": f"{platform.system()} {platform.machine()}",
-        "versions": versions,
-    }
+    system = f"{platform.system()} {platform.machine()}"
+    return Machine(processor=_processor(), cores=loky.cpu_count(), system=system, versions=versions)
 
 
 def _processor() -> str:

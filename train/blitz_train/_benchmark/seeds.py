@@ -1,9 +1,12 @@
 """Statistics over training seeds, of which there are only a few."""
 
 import math
+from collections.abc import Sequence
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
+import scipy  # its submodules load on first use
 from numpy.typing import ArrayLike
 
 from blitz_common import Z, t_quantile
@@ -12,9 +15,22 @@ _RESAMPLES = 5000
 _CHANCES = np.linspace(0, 1, 2001)
 
 
-def interquartile_mean(scores: ArrayLike) -> np.ndarray:
-    """The mean of the middle half along the last axis. A score on its edge counts in part."""
-    ordered = np.sort(scores, axis=-1)
+def over_seeds(values: Sequence[float], first_interval: Sequence[float]) -> dict[str, Any]:
+    """An `Estimate`'s figures. Where seeds show no spread, the interval is that of one run."""
+    spread = min(values) < max(values)
+    low, high = bootstrap_interval(values) if spread else first_interval
+    return {
+        "seeds": len(values),
+        "iqm": float(interquartile_mean(values)),
+        "low": low,
+        "high": high,
+        "interval_over": "seeds" if spread else "deals" if low < high else "nothing",
+    }
+
+
+def interquartile_mean(scores: ArrayLike, axis: int = -1) -> np.ndarray:
+    """The mean of the middle half. A score on its edge counts in part, unlike in `trim_mean`."""
+    ordered = np.moveaxis(np.sort(scores, axis), axis, -1)
     edges = np.linspace(0, 1, ordered.shape[-1] + 1)
     return ordered @ (2 * np.diff(edges.clip(0.25, 0.75)))
 
@@ -24,11 +40,16 @@ def bootstrap_interval(scores: ArrayLike) -> tuple[float, float]:
 
     Plain percentiles are too narrow for few seeds, so they are moved out as Student's t is.
     """
-    ordered = np.sort(scores)
-    count = len(ordered)
-    picks = np.random.default_rng(0).integers(count, size=(_RESAMPLES, count))
-    tail = NormalDist().cdf(-math.sqrt(count / (count - 1)) * t_quantile(count - 1))
-    low, high = np.quantile(interquartile_mean(ordered[picks]), [tail, 1 - tail])
+    count = np.size(scores)
+    reach = math.sqrt(count / (count - 1)) * t_quantile(count - 1)
+    low, high = scipy.stats.bootstrap(
+        [np.sort(scores)],
+        interquartile_mean,
+        n_resamples=_RESAMPLES,
+        confidence_level=2 * NormalDist().cdf(reach) - 1,
+        method="percentile",
+        rng=np.random.default_rng(0),
+    ).confidence_interval
     return float(low), float(high)
 
 

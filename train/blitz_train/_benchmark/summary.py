@@ -1,131 +1,105 @@
 """From the runs' records to the rows of the report's tables."""
 
 import itertools
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from .cross_play import Cell
-from .seeds import bootstrap_interval, chance_of_beating, interquartile_mean
+import blitz_agents
+from blitz_agents.internal import full_name, other_games, policy_file_of
+from blitz_common import made_for_notes
+
+from .inputs import texts_in
+from .measures import Measure
+from .rows import Comparison, CurveEstimate, Estimate, Findings, Point, Results, Run, select
+from .seeds import chance_of_beating, interquartile_mean, over_seeds
 from .suite import Suite
 
-Row = dict[str, Any]
-_AVERAGED = ("win_rate", "interval")
+
+def summarise(measure: Measure, runs: list[Run], findings: Findings) -> Results:
+    suite, summary, curves, comparisons = measure.suite, [], [], []
+    for players in suite.players:
+        ranking = [row.algorithm for row in select(findings.ranking, players=players)]
+        groups = _best_first(measure, select(runs, players=players), ranking)
+        summary += [_estimate(measure, own, name) for own in groups for name in measure.opponents]
+        curves += [point for own in groups for point in _curve(own)]
+        comparisons += [_comparison(measure, *pair) for pair in itertools.permutations(groups, 2)]
+    plans = {entry.label: measure.plan(entry, suite.players[0]) for entry in suite.algorithms}
+    return Results(
+        suite=suite,
+        scoring_seed=suite.scoring_seed,
+        measure=measure.name,
+        opponents=list(measure.opponents),
+        critic_peeks={label: plan.critic_peeks for label, plan in plans.items()},
+        other_games=list(dict.fromkeys(_other_games(suite))),
+        summary=summary,
+        curves=curves,
+        comparisons=comparisons,
+        runs=runs,
+        **dict(findings),
+    )
 
 
-def summarise(
-    suite: Suite,
-    runs: list[Row],
-    cells: Mapping[Cell, list[Row]],
-    references: list[Row],
-    failures: list[Row],
-) -> dict[str, Any]:
-    """The content of results.json. At each table size the best algorithm comes first."""
-    names = "summary", "curves", "comparisons", "cross_play", "ranking"
-    tables: dict[str, list[Row]] = {name: [] for name in names}
-    for players in suite.shared.players:
-        groups = _groups_by_first_opponent(suite, runs, players)
-        ranking = _cross_play_ranking(list(groups), cells, players)
-        tables["ranking"] += ranking
-        if suite.shared.version > 1:  # those that are not in the cross-play come last
-            groups = {row["algorithm"]: groups[row["algorithm"]] for row in ranking} | groups
-        for label, group in groups.items():
-            where = {"algorithm": label, "players": players}
-            tables["curves"] += [where | point for point in _curve(group, suite.measure)]
-            tables["summary"] += [where | _score(suite, group, name) for name in suite.opponents]
-        for label, other in itertools.permutations(groups, 2):
-            where = {"algorithm": label, "players": players, "opponent": other}
-            merits = (_merits(suite, groups[name]) for name in (label, other))
-            chance, (low, high) = chance_of_beating(*merits)
-            tables["comparisons"].append(where | {"chance": chance, "low": low, "high": high})
-            if scores := cells.get((players, label, other), []):
-                tables["cross_play"].append(where | _over_seeds(scores, "win_rate"))
-    settings = {
-        "suite": suite.to_dict(),
-        "scoring_seed": suite.scoring_seed,
-        "measure": suite.measure,
-        "opponents": list(suite.opponents),
-    }
-    return settings | tables | {"references": references, "runs": runs, "failures": failures}
+def _other_games(suite: Suite) -> Iterator[str]:
+    for rules in map(suite.rules_for, suite.players):
+        opponents = (blitz_agents.load(suite.versioned(name), rules) for name in suite.against)
+        yield from made_for_notes(other_games(opponents, rules), rules)
 
 
-def is_exact(results: Mapping[str, Any]) -> bool:
-    return bool(results["measure"] == "exploitability")
+def _trained_against(suite: Suite, label: str, opponent: str) -> bool:
+    """Whether an algorithm's `opponents` setting names this one, in any spelling."""
+
+    def identity(name: str) -> object:
+        file = policy_file_of(name)
+        return file.resolve() if file else full_name(suite.versioned(name)) or name
+
+    options = select(suite.algorithms, label=label)[0].options
+    met = texts_in(options.get("opponents")) if options.get("opponent_share", 1) else ()
+    return identity(opponent) in map(identity, met)
 
 
-def _merits(suite: Suite, group: list[Row]) -> list[float]:
-    """Each run's score against the first opponent, with more being better."""
-    sign = -1 if suite.exact else 1
-    return [sign * run["scores"][suite.opponents[0]][suite.measure] for run in group]
+def _best_first(measure: Measure, runs: list[Run], ranking: list[str]) -> list[list[Run]]:
+    """Each algorithm's runs: by the measure's ranking, and then by the first score."""
+
+    def place(own: list[Run]) -> tuple[int, float]:
+        label = own[0].algorithm
+        return [*ranking, label].index(label), -float(interquartile_mean(_merits(measure, own)))
+
+    groups = (select(runs, algorithm=label) for label in measure.suite.labels)
+    return sorted(filter(None, groups), key=place)
 
 
-def _groups_by_first_opponent(suite: Suite, runs: list[Row], players: int) -> dict[str, list[Row]]:
-    groups = {label: select(runs, algorithm=label, players=players) for label in suite.algorithms}
-    finished = [(label, group) for label, group in groups.items() if group]
-    return dict(sorted(finished, key=lambda item: -interquartile_mean(_merits(suite, item[1]))))
+def _merits(measure: Measure, runs: list[Run]) -> list[float]:
+    """Each run's first score, with more being better."""
+    return [measure.sign * run.scores[measure.opponents[0]].value for run in runs]
 
 
-def _cross_play_ranking(
-    labels: list[str], cells: Mapping[Cell, list[Row]], players: int
-) -> list[Row]:
-    """By the mean over the other algorithms. A seed's meetings with them make one score."""
-    rows = []
-    for label in labels:
-        by_seed: dict[int, list[Row]] = {}
-        for other in labels:
-            for score in cells.get((players, label, other), []):
-                by_seed.setdefault(score["seed"], []).append(score)
-        means = [
-            {key: np.mean([each[key] for each in met], axis=0).tolist() for key in _AVERAGED}
-            for met in by_seed.values()
-        ]
-        if means:
-            rows.append({"algorithm": label, "players": players} | _over_seeds(means, "win_rate"))
-    return sorted(rows, key=lambda row: -row["iqm"])
+def _estimate(measure: Measure, runs: list[Run], opponent: str) -> Estimate:
+    scores = [run.scores[opponent] for run in runs]
+    return Estimate(
+        algorithm=runs[0].algorithm,
+        players=runs[0].players,
+        opponent=opponent,
+        samples=any(score.samples for score in scores) or scores[0].samples,
+        trained_against=_trained_against(measure.suite, runs[0].algorithm, opponent) or None,
+        **over_seeds([score.value for score in scores], scores[0].interval),
+    )
 
 
-def _score(suite: Suite, group: list[Row], opponent: str) -> Row:
-    scores = [run["scores"][opponent] for run in group]
-    row = {"opponent": opponent} | _over_seeds(scores, suite.measure)
-    if suite.exact:
-        row["samples"] = any(score["samples"] for score in scores)
-    elif suite.trained_against(group[0]["algorithm"], opponent):
-        row["trained_against"] = True
-    return row
+def _comparison(measure: Measure, ours: list[Run], theirs: list[Run]) -> Comparison:
+    chance, (low, high) = chance_of_beating(_merits(measure, ours), _merits(measure, theirs))
+    found = {"opponent": theirs[0].algorithm, "chance": chance, "low": low, "high": high}
+    return Comparison.parse(dict(ours[0]) | found)
 
 
-def _over_seeds(scores: Sequence[Row], measure: str) -> Row:
-    """Where seeds show no spread, the interval is that of one run, over its deals if any."""
-    values = [score[measure] for score in scores]
-    spread = min(values) < max(values)
-    low, high = bootstrap_interval(values) if spread else scores[0]["interval"]
-    return {
-        "seeds": len(values),
-        "iqm": float(interquartile_mean(values)),
-        "low": low,
-        "high": high,
-        "interval_over": "seeds" if spread else "deals" if low < high else "nothing",
-    }
-
-
-def _curve(group: list[Row], measure: str) -> list[Row]:
+def _curve(runs: list[Run]) -> Iterator[CurveEstimate]:
     """Every seed's curve, read at the steps of the one with most points."""
-    curves = [run["curve"] for run in group]
 
-    def read(curve: list[Row], steps: int) -> list[float]:
-        values = [(point["seconds"], point[measure], *point["interval"]) for point in curve]
-        known = [point["steps"] for point in curve]
-        return [float(np.interp(steps, known, column)) for column in np.transpose(values)]
+    def read(curve: list[Point], steps: int) -> list[float]:
+        columns = np.transpose([(point.seconds, point.value, *point.interval) for point in curve])
+        return [np.interp(steps, [point.steps for point in curve], each) for each in columns]
 
-    points = []
-    for steps in (point["steps"] for point in max(curves, key=len)):
-        readings = [read(curve, steps) for curve in curves]
-        scores = [{measure: value, "interval": interval} for _, value, *interval in readings]
-        seconds = float(np.mean([reading[0] for reading in readings]))
-        points.append({"steps": steps, "seconds": seconds} | _over_seeds(scores, measure))
-    return points
-
-
-def select(rows: list[Row], **wanted: Any) -> list[Row]:
-    return [row for row in rows if all(row[key] == value for key, value in wanted.items())]
+    for point in max((run.curve for run in runs), key=len):
+        seconds, values, lows, highs = np.transpose([read(run.curve, point.steps) for run in runs])
+        at = {"steps": point.steps, "seconds": seconds.mean()}
+        yield CurveEstimate.parse(dict(runs[0]) | at | over_seeds(values, (lows[0], highs[0])))

@@ -1,61 +1,57 @@
-"""The scores as plain text, for the report and the terminal alike."""
+"""The results as CSV files."""
 
-from collections.abc import Iterator
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
-from .summary import Row, select
+from blitz_common import printable, write_atomically
 
+from .measures import Measure
+from .rows import Results
+from .store import Store
 
-def score_text(row: Row) -> str:
-    marks = [" †"] if row["interval_over"] == "deals" else []
-    marks += [" ‡"] if row.get("trained_against") else []
-    return f"{row['iqm']:.1%} ({100 * row['low']:.1f}–{100 * row['high']:.1f}){''.join(marks)}"
-
-
-def _exploitability_text(row: Row) -> str:
-    interval = f" ({row['low']:.4f}–{row['high']:.4f})" if row["interval_over"] == "seeds" else ""
-    return f"{row['iqm']:.4f}{interval}"
-
-
-def caption(exact: bool) -> str:
-    what = "Exact exploitability, lower being better" if exact else "Matches won"
-    return f"{what}: interquartile means over seeds, with 95% intervals"
+_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def footnotes(rows: list[Row]) -> Iterator[str]:
-    if select(rows, interval_over="deals"):
-        yield "† One seed, or all scored alike: the interval is over the deals."
-    if any(row.get("trained_against") for row in rows):
-        yield "‡ The algorithm trained against this opponent, which flatters the score."
+def write_tables(measure: Measure, results: Results, store: Store) -> None:
+    scores = map(measure.score_column, results.opponents)
+    columns = {
+        "runs": ("seed", "steps", "seconds", *scores, "error"),
+        "curves": ("seed", "steps", "seconds", measure.name, "low", "high"),
+        "summary": ("opponent", "seeds", "iqm", "low", "high", "interval_over"),
+        "comparisons": ("opponent", "chance", "low", "high"),
+    }
+    rows = dict(results) | {"runs": _runs(measure, results), "curves": _points(results)}
+    for name in columns | measure.columns:
+        headings = "algorithm", "players", *columns.get(name, ()), *measure.columns.get(name, ())
+        _write_table(store.tables[name], headings, map(dict, rows[name]))
 
 
-def wins_table(summary: list[Row], ranking: list[Row]) -> list[list[str]]:
-    """Headings, then a row for each algorithm and table size."""
-    rows: dict[tuple[str, int], list[str]] = {}
-    for row in summary:
-        algorithm, players = key = row["algorithm"], row["players"]
-        if key not in rows:
-            rows[key] = [algorithm, str(players), str(row["seeds"])]
-            if ranking:
-                ranked = select(ranking, algorithm=algorithm, players=players)
-                rows[key].append(score_text(ranked[0]) if ranked else "-")
-        rows[key].append(score_text(row))
-    headings = ["algorithm", "players", "seeds", *(["in cross-play"] if ranking else [])]
-    opponents = dict.fromkeys(f"against {row['opponent']}" for row in summary)
-    return [[*headings, *opponents], *rows.values()]
+def _runs(measure: Measure, results: Results) -> Iterator[dict[str, Any]]:
+    for run in results.runs:
+        yield dict(run) | {measure.score_column(k): score.value for k, score in run.scores.items()}
+    yield from map(dict, results.failures)
 
 
-def exact_table(summary: list[Row], references: list[Row]) -> list[list[str]]:
-    """Headings, the learners and then the references."""
+def _points(results: Results) -> Iterator[dict[str, Any]]:
+    for run in results.runs:
+        for point in run.curve:
+            yield dict(run) | dict(point) | {"low": point.interval[0], "high": point.interval[1]}
 
-    def plays(row: Row) -> str:
-        return "sampled" if row["samples"] else "fixed"
 
-    learners = (
-        [row["algorithm"], str(row["seeds"]), _exploitability_text(row), plays(row)]
-        for row in summary
-    )
-    others = (
-        [f"{row['algorithm']} (reference)", "-", f"{row['exploitability']:.4f}", plays(row)]
-        for row in references
-    )
-    return [["algorithm", "seeds", "exploitability", "moves"], *learners, *others]
+def _write_table(path: Path, columns: tuple[str, ...], rows: Iterable[dict[str, Any]]) -> None:
+    text, lines = io.StringIO(), ([row.get(column) for column in columns] for row in rows)
+    csv.writer(text).writerows(map(_cell, line) for line in (columns, *lines))
+    # Excel takes a file for UTF-8 only if it has a byte-order mark, which plain ASCII can spare.
+    content = text.getvalue()
+    write_atomically(path, content.encode("ascii" if content.isascii() else "utf-8-sig"))
+
+
+def _cell(value: Any) -> Any:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value).strip()
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text

@@ -2,7 +2,10 @@
 
 import hashlib
 import sys
+from dataclasses import dataclass
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from blitz_common.origins import code_digests, file_digest, module_digests
@@ -24,6 +27,11 @@ def train(run):
     return [RATE * Net().width() for _ in LOSSES]
 seeds = 3
 """
+
+
+@dataclass
+class Config:
+    rate: int
 
 
 @pytest.fixture(autouse=True)
@@ -59,3 +67,13 @@ def test_a_scripts_function_counts_with_what_it_uses():
     assert digests("\n" + SCRIPT.replace("seeds = 3", "LOSSES.append(4)")) == first
     for old, new in [("RATE = 1", "RATE = 5"), ("return 2", "return 5"), ("RATE *", "RATE +")]:
         assert digests(SCRIPT.replace(old, new)) != first
+
+
+@pytest.mark.parametrize("data", ["[{}]", "np.array([{}])", "Config({})", "Path('{}.csv')"])
+def test_a_scripts_data_can_count_too(data):
+    def digests(value):
+        script = f"DATA = {data.format(value)}\ndef train(run): return DATA"
+        exec(script, names := {"__name__": "__main__", "np": np, "Config": Config, "Path": Path})
+        return code_digests(names["train"], with_data=True)
+
+    assert digests(1) == digests(1) != digests(2)
