@@ -27,7 +27,7 @@ from .run import Run
 from .settings import Layers, Share, Threads
 from .shared.experience import check_room, load_open, save_open
 from .shared.hardware import Precision, working_type
-from .shared.network import Network, first_weights, masked_log_softmax
+from .shared.network import Network, chances, first_weights, masked_log_softmax
 from .shared.optimizer import Descent
 from .shared.schedule import Count, Games, affordable_games, rollouts
 from .shared.table import Lesson, Table
@@ -143,7 +143,7 @@ class _Learner:
         _, examples, position = np.unique(features @ self._fingerprint, True, True)
         with torch.no_grad():
             before = masked_log_softmax(self.actor(features[examples])[:, position], legal)
-            values, returns = self._evaluate(inputs, before.exp(), actions)
+            values, returns = self._evaluate(inputs, chances(before), actions)
         # Thinned by position alone, so the hidden cards behind each keep their odds.
         counts = np.bincount(position[closed])[position[closed]]
         chosen = closed[rng.random(len(closed)) * counts < settings.repeats]
@@ -158,7 +158,7 @@ class _Learner:
 
             logits = self.actor(features.index_select(0, rows))
             log_probs = masked_log_softmax(logits, legal[:, rows])
-            policy = log_probs.exp()
+            policy = chances(log_probs)
             gain = (policy * values[:, rows]).sum(0)
             from_magnet = (policy * log_probs).sum(0)  # its KL divergence, but for a constant
             from_before = (policy * (log_probs - before[:, rows])).sum(0)
@@ -177,8 +177,8 @@ class _Learner:
         forgone, successors = (values * policy).sum(0) - played, experience.successors[:size]
         rewards = experience.rewards[:size] + forgone[successors.clamp(0)] * (successors >= 0)
         errors = experience.advantages(played, rewards, self.settings.trace)
-        chances = experience.log_probs[:size].exp().clamp(_LEAST_CHANCE)
-        corrections = _OUTCOME_SHARE * errors / chances
+        played_chances = experience.log_probs[:size].exp().clamp(_LEAST_CHANCE)
+        corrections = _OUTCOME_SHARE * errors / played_chances
         return values.scatter_add(0, actions, corrections[None]), played + errors
 
     def policy(self) -> Policy:

@@ -17,7 +17,7 @@ from ..._kernels.peek import PEEK_WIDTH
 from ..networks import prefixed, unprefixed
 from ..shared.experience import Experience
 from ..shared.hardware import Hardware
-from ..shared.network import Network, first_weights, masked_log_softmax, weights_from
+from ..shared.network import Network, chances, first_weights, masked_log_softmax, weights_from
 from ..shared.optimizer import Descent
 from .settings import SelfPlaySettings
 
@@ -117,7 +117,7 @@ class Learner:
         log_probs = masked_log_softmax(logits, batch.masks.index_select(0, rows).T.contiguous())
         ratios = (log_probs.gather(0, batch.actions[None, rows])[0] - batch.log_probs[rows]).exp()
         gains = torch.minimum(ratios * advantages, ratios.clamp(1 - clip, 1 + clip) * advantages)
-        entropies = -(log_probs.exp() * log_probs).sum(0)
+        entropies = -(chances(log_probs) * log_probs).sum(0)
         gain, entropy, count = weights @ gains, weights @ entropies, weights.sum()
         metrics = {"policy_loss": -gain.detach() / count, "entropy": entropy.detach() / count}
         return Loss(-gain - bonus * entropy, metrics)

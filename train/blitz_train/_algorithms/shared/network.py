@@ -17,11 +17,16 @@ _MASKED_LOGIT = -1e4  # a probability of exactly 0, without the NaNs that infini
 
 def masked_log_softmax(logits: Tensor, legal: Tensor) -> Tensor:
     """Both are (actions, N)."""
-    return logits.where(legal, _MASKED_LOGIT).log_softmax(0)
+    return logits.add(~legal, alpha=_MASKED_LOGIT).log_softmax(0)
+
+
+def chances(log_probs: Tensor) -> Tensor:
+    """The same as `exp`, which is ten times slower on the masked ones."""
+    return log_probs.softmax(0)
 
 
 def first_weights(sizes: Sequence[int], last_gain: float, seed: int) -> list[Tensor]:
-    """Each layer's orthogonal weight, and bias. A small `last_gain` starts the outputs near zero."""
+    """Each layer's orthogonal weight, and bias. A small `last_gain` starts the outputs near 0."""
     rng, parameters = torch.Generator().manual_seed(seed), []
     gains = [1.0] * (len(sizes) - 2) + [last_gain]
     for (inputs, outputs), gain in zip(itertools.pairwise(sizes), gains, strict=True):
@@ -60,7 +65,7 @@ class Mlp:
     def __call__(self, inputs: Tensor) -> Tensor:
         *hidden, last_weight, last_bias = self._working
         rows, values = len(inputs), inputs.to(self._device, self._dtype)
-        if self._dtype == torch.bfloat16:
+        if self._dtype == torch.bfloat16 and rows % _BFLOAT16_ROWS:
             values = nn.functional.pad(values, (0, 0, 0, -rows % _BFLOAT16_ROWS))
         for weight, bias in zip(hidden[::2], hidden[1::2], strict=True):
             values = self._activation(nn.functional.linear(values, weight, bias))

@@ -15,6 +15,9 @@ _MUON_MOMENTUM = 0.9
 _MUON_WEIGHT_DECAY = 0.1
 _MUON_STEP_SIZE = 0.8  # the root mean square of a step, in learning rates
 _NEWTON_SCHULZ = [(3.4445, -4.775, 2.0315)] * 5
+# Added to every gradient. A dead unit's momentum would otherwise decay into denormal numbers,
+# which make a product of matrices several times slower.
+_TRICKLE = 1e-15
 
 
 class Descent(NamedTuple):
@@ -68,7 +71,7 @@ class Optimizer:
     def step(self, gradient: Tensor, rate: float) -> None:
         """`gradient` is that of all the parameters, as one vector."""
         clipping = (self._descent.max_gradient_norm / (gradient.norm() + 1e-6)).clamp(max=1)
-        torch.mul(gradient, clipping, out=self._gradient)
+        torch.mul(gradient, clipping, out=self._gradient).add_(_TRICKLE)
         self._step_by_adam(rate)
         self._step_by_muon(rate)
 

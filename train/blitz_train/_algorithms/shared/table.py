@@ -98,9 +98,11 @@ class Table:
             self._let_opponents_play()
 
     def _let_opponents_play(self) -> None:
-        seats = torch.as_tensor(self._step.seat)
-        while self.opponent and len(rows := (seats != _LEARNER).nonzero()[:, 0].contiguous()):
+        while self.opponent and len(rows := self._opponents_to_act()):
             self._move(rows, self.opponent.moves(self.set, rows, self._step))
+
+    def _opponents_to_act(self) -> Tensor:
+        return (torch.as_tensor(self._step.seat) != _LEARNER).nonzero()[:, 0].contiguous()
 
     def _move(self, rows: Tensor | np.ndarray, actions: Tensor | np.ndarray) -> None:
         step, experience, run = self._step, self.experience, self._device.run
