@@ -8,23 +8,25 @@ import torch
 
 import blitz_agents
 import blitz_env
+import blitz_train
 from blitz_agents import Policy
 from blitz_agents.internal import MatchOdds
 from blitz_env._spec.cards import as_set, parse_cards
 from blitz_env.internal import COMPACT, Cpu, blank_games
 from blitz_env.internal.engine import DRAW, KNOCK, TAKE
-from blitz_train._algorithms.selfplay.learner import _worth_learning_from
+from blitz_train._algorithms.selfplay.learner import Batch, _worth_learning_from
 from blitz_train._algorithms.selfplay.settings import SelfPlaySettings
 from blitz_train._algorithms.selfplay.trainer import SelfPlay
 from blitz_train._algorithms.shared.experience import Experience
 from blitz_train._algorithms.shared.hardware import Hardware
 from blitz_train._algorithms.shared.network import Network, first_weights
 from blitz_train._algorithms.shared.opponents import AskedOpponent, MlpOpponent
-from blitz_train._algorithms.shared.optimizer import Descent, orthogonalise
+from blitz_train._algorithms.shared.optimizer import Descent, Optimizer, orthogonalise
 from blitz_train._algorithms.shared.table import Lesson, Table
 from blitz_train._kernels.choosing import sample_actions
 from blitz_train._kernels.credit import ENDED, credit_decisions
 from blitz_train._kernels.luck import LUCK_WIDTH, write_luck
+from blitz_train._kernels.peek import PEEK_WIDTH, peek
 from tables import patient_actions, random_actions
 
 SEATS = 3
@@ -93,9 +95,9 @@ def patient_logits(features):
     return torch.tensor([0.0, 0, -2, 0, 0, 0, 0])[:, None].repeat(1, len(features))
 
 
-def table_of(players, reward="odds", opponent=None):
+def table_of(players, reward="odds", opponent=None, **rules):
     lesson = Lesson("compact", "match", reward, 1, torch.float32, None, 0)
-    return Table(64, blitz_env.Rules(players=players), lesson, 0, Cpu(), opponent)
+    return Table(64, blitz_env.Rules(players=players, **rules), lesson, 0, Cpu(), opponent)
 
 
 @pytest.mark.parametrize("reward", ["odds", "round"])
@@ -118,9 +120,11 @@ def test_a_seat_that_loses_a_life_alone_is_the_one_charged(reward, opponent):
     assert checked > 50
 
 
-@pytest.mark.parametrize("players", [2, 5])
-def test_luck_cancels_over_the_cards_that_could_be_on_top(players):
-    table, rows = table_of(players), np.arange(64)
+@pytest.mark.parametrize(
+    ("players", "rules"), [(2, {}), (5, {}), (3, {"pack": "piquet", "three_of_a_kind": 30.5})]
+)
+def test_luck_cancels_over_the_cards_that_could_be_on_top(players, rules):
+    table, rows = table_of(players, **rules), np.arange(64)
     luck, rng, varied = np.empty((64, LUCK_WIDTH), np.float32), np.random.default_rng(0), 0
     for turn in range(40):
         table.play(patient_logits, 1, turn)
@@ -139,6 +143,16 @@ def test_luck_cancels_over_the_cards_that_could_be_on_top(players):
     assert varied.all()
 
 
+def game_of(*hands, stock="KS", top="2H", **rules):
+    games = table_of(len(hands), **rules).set.games[:1]
+    games["buried"] = games["rules"]["pack"] & ~as_set(parse_cards(" ".join([*hands, stock, top])))
+    stock = parse_cards(stock)
+    games["seats"]["hand"][0, : len(hands)] = [as_set(parse_cards(hand)) for hand in hands]
+    games["turn"], games["top"] = 0, parse_cards(top)[0]
+    games["stock_size"], games["stock"][0, : len(stock)] = len(stock), stock
+    return games
+
+
 # Of the three cards left, the top one gives the first hand 31. Another gives the second 27.
 FIRST, SECOND = [2 / 3] * 4 + [0, 0], [-1 / 3] * 3 + [0, -1 / 3, -1 / 3]
 
@@ -148,12 +162,31 @@ FIRST, SECOND = [2 / 3] * 4 + [0, 0], [-1 / 3] * 3 + [0, -1 / 3, -1 / 3]
     [(DRAW, 0, FIRST + SECOND), (KNOCK, LUCK_WIDTH // 2, SECOND + FIRST), (TAKE, 0, [0] * 12)],
 )
 def test_luck_by_hand(action, first, expected):
-    games, luck = table_of(2).set.games[:1], np.ones((1, LUCK_WIDTH), np.float32)
-    hands = "KH QH 3C", "9S 8S 4C"
-    games["seats"]["hand"][0, :2] = [as_set(parse_cards(hand)) for hand in hands]
-    games["turn"], games["stock_size"], games["stock"][0, :3] = 0, 3, parse_cards("KS 2D AH")
+    games = game_of("KH QH 3C", "9S 8S 4C", stock="KS 2D AH")
+    luck = np.ones((1, LUCK_WIDTH), np.float32)
     write_luck(1, games, np.array([action]), luck)
     assert np.roll(luck[0], -first).tolist() == pytest.approx([*expected, *[0] * 12])
+
+
+@pytest.mark.parametrize(
+    ("three_of_a_kind", "expected"),
+    [(None, [0] * 6), (30, [0.5, 0.5, 0.5, 0, 0.5, 0]), (30.5, [0.5, 0.5, 0.5, 0, 0.5, 0.5])],
+)
+def test_a_third_of_a_kind_is_lucky_where_it_counts(three_of_a_kind, expected):
+    games = game_of("7C 7D 2S", "KH QH JH", stock="3H 7H", three_of_a_kind=three_of_a_kind)
+    luck = np.empty((1, LUCK_WIDTH), np.float32)
+    write_luck(1, games, np.array([DRAW]), luck)
+    assert luck[0, :6].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("three_of_a_kind", "mine", "with_top"), [(None, 4, 7), (30, 30, 30), (30.5, 30.5, 30.5)]
+)
+def test_the_critic_sees_what_hands_score(three_of_a_kind, mine, with_top):
+    games = game_of("4C 4D 4H", "7C 7D 2S", top="7H", three_of_a_kind=three_of_a_kind)
+    peeks = np.empty((1, PEEK_WIDTH), np.float32)
+    peek(1, games, peeks)
+    assert 5 * peeks[0, [2, 7]] == pytest.approx([with_top - 7, mine - 7])
 
 
 def trainer_of(**settings):
@@ -204,6 +237,25 @@ def test_a_frozen_network_makes_its_agents_moves(name):
     assert sizes == {2, 3, 4, 5}
 
 
+def test_the_actors_loss_by_hand():
+    """A new actor finds two legal moves equally likely, so the ratios are 2, 2 and 1."""
+    learner, batch = trainer_of(games=1).learner, Batch.empty(3, torch.float32, "cpu")
+    batch.inputs.zero_(), batch.actions.zero_(), batch.masks.copy_(torch.arange(7) < 2)
+    batch.log_probs.copy_(torch.tensor([0.25, 0.25, 0.5]).log())
+    batch.advantages.copy_(torch.tensor([1, -1, 3]))
+    loss = learner.actor_loss(batch, torch.tensor([1.0, 1, 2]), 0.1, torch.arange(3)).total
+    assert loss.item() == pytest.approx(-(1.2 - 2 + 2 * 3) - 0.1 * 4 * np.log(2))
+    # The clipped decision adds nothing to the slope of the last bias.
+    assert learner.actor.gradient(loss)[-7:].tolist() == pytest.approx([-2, 2, 0, 0, 0, 0, 0])
+
+
+@pytest.mark.parametrize("view", ["compact-v0", "compact-v1"])
+def test_a_starting_policy_keeps_its_view(view, tmp_path):
+    Policy([(np.zeros((7, 192)), np.zeros(7))], view=view).save(start := tmp_path / "a.safetensors")
+    quick = {"steps": 16, "games": 2, "curve_points": 1, "curve_matches": 2, "eval_matches": 0}
+    assert blitz_train.train(out=tmp_path / "run", start_from=start, **quick).agent.view == view
+
+
 def test_the_sample_of_certain_moves_weighs_as_much_as_all_of_them():
     log_probs = torch.tensor([0.5, 0.9, 1.0]).log().repeat(100_000)
     sampled, weights = _worth_learning_from(log_probs, torch.Generator().manual_seed(0))
@@ -219,6 +271,27 @@ def test_muon_evens_out_a_step(shape):
     )
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)
     assert left.T @ orthogonalise(matrix) @ right.T == pytest.approx(np.eye(8), abs=0.35)
+
+
+def test_without_muon_the_steps_are_those_of_adamw():
+    ours, rng = first_weights([5, 8, 3], 1.0, 0), torch.Generator().manual_seed(0)
+    optimizer = Optimizer(ours, Descent(False, weight_decay=0.5), torch.float32)
+    theirs = torch.nn.utils.parameters_to_vector(ours)
+    adamw = torch.optim.AdamW([theirs], 0.01, (0.9, 0.99), weight_decay=0.5)
+    for size in (0.01, 1, 0.1):
+        theirs.grad = size * torch.randn(len(theirs), generator=rng)
+        optimizer.step(theirs.grad, 0.01)
+        torch.nn.utils.clip_grad_norm_(theirs, 1)
+        adamw.step()
+    torch.testing.assert_close(torch.nn.utils.parameters_to_vector(ours), theirs)
+
+
+def test_a_dead_units_momentum_never_turns_denormal():
+    optimizer = Optimizer(first_weights([2, 2, 1], 1.0, 0), Descent(), torch.float32)
+    optimizer.step(torch.full([9], 1e-30), 0.01)
+    for _ in range(200):
+        optimizer.step(torch.zeros(9), 0.01)
+    assert all((each >= torch.finfo().tiny).all() for each in optimizer.state().values())
 
 
 def test_a_policy_picks_the_moves_of_its_network():

@@ -5,42 +5,48 @@ is zero whatever was seen and played, and any multiple of it can be taken off a 
 """
 
 from blitz_env.internal.engine import (
-    BLITZ, DRAW, FIRST_DISCARD, KNOCK, RANKS, SUITS, TAKE, Array, Game, Games, RowKernel, count,
-    jit, next_in, only, ranks_above, ranks_in, room_made, value,
+    BLITZ_SCORE, DRAW, FIRST_DISCARD, HALVES, KNOCK, RANKS, SUITS, TAKE, Array, Game, Games,
+    RowKernel, count, inlined, jit, next_in, only, ranks_above, ranks_in, room_made, score,
+    third_of_a_kind,
 )  # fmt: skip
 
-_FAIR_GAIN, _LARGE_GAIN = 4, 8
+_FAIR_GAIN, _LARGE_GAIN = 4 * HALVES, 8 * HALVES
 _PER_HAND = 6
 _PER_DRAW = 2 * _PER_HAND  # for the hand that draws, and the one that is offered its discard
 LUCK_WIDTH = 2 * _PER_DRAW  # for a draw by the seat to act, and one by the next
 
 
-@jit
-def _cards_that_reach(hand: int, points: int) -> int:
-    """The cards that would raise this hand to so many points. None, if it has them already."""
-    cards = 0
+@inlined
+def _cards_that_reach(hand: int, goal: int, three_of_a_kind_score: int) -> int:
+    """The cards that would raise this hand to a score that it lacks."""
+    cards = third_of_a_kind(hand) if three_of_a_kind_score >= goal else 0
+    short_of_it = (goal - 1) // HALVES  # in points
     for suit in range(SUITS):
-        cards |= ranks_above(points - 1 - room_made(ranks_in(hand, suit))) << RANKS * suit
-    return cards if value(hand) < points else 0
+        cards |= ranks_above(short_of_it - room_made(ranks_in(hand, suit))) << RANKS * suit
+    return cards
 
 
 @jit
-def _write_hand(game: Game, hand: int, rival: int, offered: int, out: Array, at: int) -> None:
-    now, top = value(hand), game.stock[game.stock_size - 1]
-    for gain in (1, _FAIR_GAIN, _LARGE_GAIN, BLITZ - now, rival - now, rival + 1 - now):
-        good = _cards_that_reach(hand, now + gain) & offered
-        out[at] = (good >> top & 1) - count(good) / game.stock_size
+def _write_hand(game: Game, hand: int, rival: int, offered: int, out: Array, at: int) -> int:
+    """`rival` is the score to beat. Returns the cards on offer that are of no use to the hand."""
+    bonus, top = game.rules.three_of_a_kind_score, game.stock[game.stock_size - 1]
+    now, one_card, useless = score(hand, bonus), 1 / game.stock_size, offered
+    for goal in (now + 1, now + _FAIR_GAIN, now + _LARGE_GAIN, BLITZ_SCORE, rival, rival + 1):
+        good = _cards_that_reach(hand, goal, bonus) & offered if goal > now else 0
+        out[at] = (good >> top & 1) - count(good) * one_card
+        useless &= ~good
         at += 1
+    return useless
 
 
 @jit
 def _write_draw(game: Game, drawing: int, waiting: int, out: Array, at: int) -> None:
-    stock = 0
-    for place in range(game.stock_size):
-        stock |= only(game.stock[place])
-    unwanted = stock & ~_cards_that_reach(drawing, value(drawing) + 1)
-    _write_hand(game, drawing, value(waiting), stock, out, at)
-    _write_hand(game, waiting, value(drawing), unwanted, out, at + _PER_HAND)
+    stock = game.rules.pack & ~(game.buried | only(game.top))
+    for seat in range(game.rules.players):
+        stock &= ~game.seats[seat].hand
+    bonus = game.rules.three_of_a_kind_score
+    unwanted = _write_hand(game, drawing, score(waiting, bonus), stock, out, at)
+    _write_hand(game, waiting, score(drawing, bonus), unwanted, out, at + _PER_HAND)
 
 
 @RowKernel

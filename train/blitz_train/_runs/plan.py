@@ -54,7 +54,9 @@ class Plan:
 
     @property
     def view(self) -> str:
-        """The full name of the view that a new run learns from."""
+        """The full name of the view that a new run learns from. A starting policy keeps its own."""
+        if start := self._built_in_options.get("start_from"):
+            return blitz_agents.load(start, self.rules).reads.full_name
         return find_view(self._built_in_options.get("view", "compact")).full_name
 
     @property
