@@ -5,6 +5,7 @@ import fcntl
 import json
 import os
 import secrets
+import shutil
 import signal
 import socket
 import struct
@@ -17,6 +18,7 @@ from pathlib import Path
 ADDRESS = "127.0.0.1:6399"
 HOME = Path.cwd()
 USER = HOME / "user"
+RIVAL = Path(__file__).parents[1] / "data" / "policy-v1.safetensors"
 # It never ends on the worker, and on the head it waits, so that the worker must take a job.
 ALGORITHM = f"""
 import os, pathlib, time
@@ -30,6 +32,9 @@ def train(run):
     while node == "worker" or not any(home.glob("seed*-on-worker")):
         time.sleep(0.1)
     return Policy([(np.random.default_rng(run.seed).normal(size=(7, 192)), np.zeros(7))])
+
+def make(rules, seed):
+    return Policy([(np.ones((7, 192)), np.arange(7))])
 """
 SUITE = """
 steps = 500
@@ -38,7 +43,15 @@ matches = 40
 cross_play_matches = 20
 curve_points = 1
 curve_matches = 10
+against = ["rival.safetensors"]
 algorithms = ["stalling:train", { algo = "selfplay", games = 32, rollout = 4, hidden = [8] }]
+"""
+# The head claims a GPU that it does not have.
+ON_A_GPU = f"""
+import os
+from blitz_common.jobs import Job, open_runner
+with open_runner({ADDRESS!r}, 1) as runner:
+    print(len({{outcome.value for _, outcome in runner.run([Job(os.getpid, gpus=1)] * 2)}}))
 """
 # The user's folder is hidden from the nodes, as it would be on other machines.
 NODE = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs hidden "$0" && exec "$@"', USER]
@@ -100,10 +113,12 @@ def main(scratch):
     )
     USER.mkdir()
     (USER / "stalling.py").write_text(ALGORITHM)
+    shutil.copy(RIVAL, USER / "rival.safetensors")
     (USER / "suite.toml").write_text(SUITE)
     seen = {"without_cluster": blitz("benchmark", "suite.toml", "--ray", ADDRESS).communicate()[1]}
 
-    start_node("head", "--head", f"--port={ADDRESS.split(':')[1]}", "--include-dashboard=false")
+    port = f"--port={ADDRESS.split(':')[1]}"
+    start_node("head", "--head", port, "--include-dashboard=false", "--num-gpus=1")
     start_node("worker", f"--address={ADDRESS}")
     benchmark = blitz("benchmark", "suite.toml", "--out", "on-ray", "--ray", ADDRESS)
     wait_for(lambda: any(HOME.glob("seed*-on-worker")), benchmark)
@@ -113,10 +128,11 @@ def main(scratch):
     seen["finished_in"] = next(HOME.glob(f"{seed}-on-head")).name.split("-")[-1]
 
     output(blitz("benchmark", "suite.toml", "--out", "here", "--workers", "1"))
-    agents = "on-ray/runs/02-selfplay-2p-seed0", "random", "greedy"
+    agents = "on-ray/runs/02-selfplay-2p-seed0", "random", "stalling:make"
     tournament = "tournament", *agents, "--matches", "50", "--json", "--no-plot"
     seen["tournament_on_ray"] = output(blitz(*tournament, "--ray", ADDRESS))
     seen["tournament_here"] = output(blitz(*tournament, "--workers", "1"))
+    seen["gpu_processes"] = int(subprocess.check_output([sys.executable, "-c", ON_A_GPU]))
     (HOME / "seen.json").write_text(json.dumps(seen))
 
 

@@ -36,6 +36,7 @@ def test_a_benchmark_on_ray_survives_a_killed_worker_and_scores_the_same(isolate
     assert seen["killed_in"] == "worker" and seen["finished_in"] == "head"
     assert "No Ray cluster answers" in seen["without_cluster"]
     assert seen["tournament_on_ray"] == seen["tournament_here"]
+    assert seen["gpu_processes"] == 2  # each job's has ended, and so freed the GPU
     for table in ("summary.csv", "cross_play.csv"):
         on_ray, here = (tmp_path / "user" / out / table for out in ("on-ray", "here"))
         assert on_ray.read_text() == here.read_text() and "selfplay" in here.read_text()
