@@ -137,6 +137,8 @@ class BlitzVecEnv(OneSeatAdapter, VecEnv):
         indices: VecEnvIndices = None,
         **method_kwargs: Any,
     ) -> list[Any]:
+        if method_name == "action_masks" and indices is None:  # asked at every step of training
+            return list(self.action_masks())
         games = self._picked(indices)
         if len(set(games)) == self.num_envs:  # what they share is then changed once for all
             match method_name, method_args:
