@@ -22,13 +22,13 @@ from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH
 
 from .._kernels.peek import HAND_PEEK_WIDTH, PEEK_WIDTH, peek_at_next_hand
 from . import Algorithm
-from .networks import prefixed, unprefixed
 from .run import Run
 from .settings import Layers, Share, Threads
 from .shared.experience import check_room, load_open, save_open
 from .shared.hardware import Precision, working_type
 from .shared.network import Network, chances, first_weights, masked_log_softmax
 from .shared.optimizer import Descent
+from .shared.saving import prefixed, unprefixed
 from .shared.schedule import Count, Games, affordable_games, rollouts
 from .shared.table import Lesson, Table
 

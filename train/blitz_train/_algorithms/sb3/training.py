@@ -23,8 +23,8 @@ from blitz_common import derive_seed, derive_small_seed, write_atomically
 
 from ..._vec_env.vec_env import BlitzVecEnv, RoundByRound
 from .. import Algorithm
-from ..networks import load_learner, save_learner
 from ..run import Run
+from ..shared.saving import load_learner, save_learner
 from .settings import A2CSettings, ActorCritic, DQNSettings, PPOSettings, Shared, check, is_self
 
 _FEWEST_ROLLOUTS = 16  # a small budget gets fewer games, so that it still learns

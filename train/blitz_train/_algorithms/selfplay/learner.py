@@ -14,11 +14,11 @@ from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH
 
 from ..._kernels.luck import LUCK_WIDTH
 from ..._kernels.peek import PEEK_WIDTH
-from ..networks import prefixed, unprefixed
 from ..shared.experience import Experience
 from ..shared.hardware import Hardware
 from ..shared.network import Network, chances, first_weights, masked_log_softmax, weights_from
 from ..shared.optimizer import Descent
+from ..shared.saving import prefixed, unprefixed
 from .settings import SelfPlaySettings
 
 _DOUBT_THAT_TEACHES = 0.2  # a move that was at most 80% likely is always learnt from

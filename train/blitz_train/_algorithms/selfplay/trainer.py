@@ -16,11 +16,11 @@ from blitz_env.internal import Cpu
 
 from ..._kernels.peek import PEEK_WIDTH, peek
 from .. import Algorithm
-from ..networks import prefixed, unprefixed
 from ..run import Run
 from ..shared.experience import check_room, load_open, save_open
 from ..shared.hardware import Hardware
 from ..shared.opponents import AskedOpponent, MlpOpponent, compact_policy, is_mlp
+from ..shared.saving import prefixed, unprefixed
 from ..shared.schedule import rollouts
 from ..shared.table import Lesson, Table
 from .learner import Batch, Learner

@@ -7,9 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from blitz_common import InputError
-
 from .optimizer import Descent, Optimizer
+from .saving import as_array, check_same_network
 
 _BFLOAT16_ROWS = 64  # PyTorch generates and keeps code for each shape, so rows are padded to this
 _MASKED_LOGIT = -1e4  # a probability of exactly 0, without the NaNs that infinity brings
@@ -91,7 +90,7 @@ class Network(Mlp):
         self._round()
 
     def layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        arrays = list(map(_array, self._parameters))
+        arrays = list(map(as_array, self._parameters))
         return list(zip(arrays[::2], arrays[1::2], strict=True))
 
     def _weights(self) -> dict[str, Tensor]:
@@ -102,17 +101,13 @@ class Network(Mlp):
 
     def save(self) -> dict[str, np.ndarray]:
         state = self._weights() | self._optimizer.state()
-        return {name: _array(each) for name, each in state.items()}
+        return {name: as_array(each) for name, each in state.items()}
 
     def load(self, arrays: Mapping[str, np.ndarray]) -> None:
         """An optimiser that had yet to take a step may have saved nothing."""
         state = self._weights() | self._optimizer.state()
         for name in self._weights().keys() | arrays.keys():
-            if name not in state or name not in arrays or arrays[name].shape != state[name].shape:
-                raise InputError("The checkpoint's network is not the one in the run's settings")
+            in_both = name in state and name in arrays
+            check_same_network(in_both and arrays[name].shape == state[name].shape)
             state[name].copy_(torch.tensor(arrays[name]))
         self._round()
-
-
-def _array(tensor: Tensor) -> np.ndarray:
-    return tensor.numpy(force=True).copy()

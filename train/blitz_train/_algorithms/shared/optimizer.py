@@ -5,12 +5,14 @@ optimiser classes start up the GPU, even to train on the CPU.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
+_FUSED_ADAMW: dict[str, Any] = {"fused": True, "decoupled_weight_decay": True, "eps": 1e-8}
+_FUSED_ADAMW |= {"amsgrad": False, "maximize": False}
 _MUON_MOMENTUM = 0.9
 _MUON_WEIGHT_DECAY = 0.1
 _MUON_STEP_SIZE = 0.8  # the root mean square of a step, in learning rates
@@ -46,17 +48,16 @@ class Optimizer:
 
     def __init__(self, parameters: Sequence[Tensor], descent: Descent, dtype: torch.dtype) -> None:
         self._descent, self._dtype = descent, dtype
-        self._sizes = [each.numel() for each in parameters]
         self._gradient = torch.cat([torch.zeros_like(each).flatten() for each in parameters])
-        for parameter, part in zip(parameters, self._gradient.split(self._sizes), strict=True):
-            parameter.grad = part.view_as(parameter)
+        parts = self._gradient.split([each.numel() for each in parameters])
+        pairs = [(each, part.view_as(each)) for each, part in zip(parameters, parts, strict=True)]
         hidden_weights = range(0, len(parameters) - 2, 2) if descent.muon else ()
-        self._by_muon = [parameters[index] for index in hidden_weights]
-        self._by_adam = [each for at, each in enumerate(parameters) if at not in hidden_weights]
-        self._momenta = [torch.zeros_like(each) for each in self._by_muon]
-        self._means = [torch.zeros_like(each) for each in self._by_adam]
-        self._squares = [torch.zeros_like(each) for each in self._by_adam]
-        self._steps = [each.new_zeros(()) for each in self._by_adam]
+        self._by_muon = [pairs[at] for at in hidden_weights]  # each with its gradient
+        self._by_adam = [pair for at, pair in enumerate(pairs) if at not in hidden_weights]
+        self._momenta = [torch.zeros_like(each) for each, _ in self._by_muon]
+        self._means = [torch.zeros_like(each) for each, _ in self._by_adam]
+        self._squares = [torch.zeros_like(each) for each, _ in self._by_adam]
+        self._steps = [each.new_zeros(()) for each, _ in self._by_adam]
 
     def state(self) -> dict[str, Tensor]:
         """What a checkpoint keeps, by name."""
@@ -76,16 +77,15 @@ class Optimizer:
         self._step_by_muon(rate)
 
     def _step_by_adam(self, rate: float) -> None:
-        weights, (beta1, beta2) = self._by_adam, self._descent.betas
-        for weight in weights if self._descent.weight_decay else ():
-            weight.mul_(1 - rate * self._descent.weight_decay)
-        state = [each.grad for each in weights], self._means, self._squares, [], self._steps
-        plain = {"amsgrad": False, "maximize": False, "weight_decay": 0, "eps": 1e-8}
-        adam(weights, *state, fused=True, lr=rate, beta1=beta1, beta2=beta2, **plain)
+        weights, gradients = map(list, zip(*self._by_adam, strict=True))
+        (beta1, beta2), decay = self._descent.betas, self._descent.weight_decay
+        state = self._means, self._squares, list[Tensor](), self._steps
+        rates: dict[str, Any] = {"lr": rate, "beta1": beta1, "beta2": beta2, "weight_decay": decay}
+        adam(weights, gradients, *state, **rates, **_FUSED_ADAMW)
 
     def _step_by_muon(self, rate: float) -> None:
-        for weight, momentum in zip(self._by_muon, self._momenta, strict=True):
-            momentum.lerp_(weight.grad, 1 - _MUON_MOMENTUM)
-            direction = orthogonalise(weight.grad.lerp(momentum, _MUON_MOMENTUM).to(self._dtype))
+        for (weight, gradient), momentum in zip(self._by_muon, self._momenta, strict=True):
+            momentum.lerp_(gradient, 1 - _MUON_MOMENTUM)
+            direction = orthogonalise(gradient.lerp(momentum, _MUON_MOMENTUM).to(self._dtype))
             weight.mul_(1 - rate * _MUON_WEIGHT_DECAY)
             weight.add_(direction, alpha=-rate * _MUON_STEP_SIZE * max(weight.shape) ** 0.5)

@@ -9,8 +9,13 @@ from torch import nn
 from blitz_common import InputError
 
 
-def _array(tensor: torch.Tensor) -> np.ndarray:
-    return tensor.detach().cpu().numpy().copy()
+def as_array(tensor: torch.Tensor) -> np.ndarray:
+    return tensor.numpy(force=True).copy()
+
+
+def check_same_network(same: bool) -> None:
+    if not same:
+        raise InputError("The checkpoint is of another network than the run's settings describe")
 
 
 def unprefixed(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -24,34 +29,21 @@ def prefixed(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndar
 
 
 def save_learner(network: nn.Module, optimizer: torch.optim.Optimizer) -> dict[str, np.ndarray]:
-    weights = {name: _array(value) for name, value in network.state_dict().items()}
-    return prefixed("network", weights) | prefixed("optimizer", save_optimizer(optimizer))
+    tensors = {f"network.{name}": each for name, each in network.state_dict().items()}
+    for index, state in optimizer.state_dict()["state"].items():
+        tensors |= {f"optimizer.{index}.{name}": each for name, each in state.items()}
+    return {name: as_array(each) for name, each in tensors.items()}
 
 
 def load_learner(
     network: nn.Module, optimizer: torch.optim.Optimizer, arrays: Mapping[str, np.ndarray]
 ) -> None:
     saved = {name: torch.tensor(array) for name, array in unprefixed("network", arrays).items()}
-    shapes = (
-        {name: each.shape for name, each in side.items()} for side in (saved, network.state_dict())
-    )
-    if next(shapes) != next(shapes):
-        raise InputError("The checkpoint is of another network than the run's settings describe")
+    shapes = {name: each.shape for name, each in network.state_dict().items()}
+    check_same_network(shapes == {name: each.shape for name, each in saved.items()})
     network.load_state_dict(saved)
-    load_optimizer(optimizer, unprefixed("optimizer", arrays))
-
-
-def save_optimizer(optimizer: torch.optim.Optimizer) -> dict[str, np.ndarray]:
-    return {
-        f"{index}.{name}": _array(value)
-        for index, state in optimizer.state_dict()["state"].items()
-        for name, value in state.items()
-    }
-
-
-def load_optimizer(optimizer: torch.optim.Optimizer, arrays: Mapping[str, np.ndarray]) -> None:
     state: dict[int, dict[str, torch.Tensor]] = {}
-    for name, array in arrays.items():
+    for name, array in unprefixed("optimizer", arrays).items():
         index, _, key = name.partition(".")
         state.setdefault(int(index), {})[key] = torch.tensor(array)
     optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
