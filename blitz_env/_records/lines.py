@@ -41,7 +41,7 @@ def open_for_records(path: PathLike) -> None:
     if file.exists():
         if not file.is_file():
             raise InputError(f"Will not add records to {path}: it is not a regular file")
-        with reworded("Will not add records to "), closing(_scan(path)) as lines:
+        with reworded("Will not add records: "), closing(_scan(path)) as lines:
             next((fields for _, fields in lines if fields), None)
     with naming_file(path):
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -80,3 +80,22 @@ def test_a_name_that_hides_a_file_says_how_to_reach_it(tmp_path, monkeypatch):
     Path("json.py").touch()
     with pytest.warns(UserWarning, match=r"not \./json\.py"), pytest.raises(ValueError):
         blitz_agents.load("json:make")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "replay big",
+        "benchmark big",
+        "eval big",
+        "eval sb3:big",
+        "train --config big",
+        "play --record big",
+        "web --port 0 --replay big",
+    ],
+)
+def test_a_huge_file_is_refused_by_its_size(command, blitz, tmp_path):
+    with (tmp_path / "big").open("wb") as file:
+        file.truncate(8 * 10**9)  # which takes no room on the disk
+    run = blitz(*command.split())
+    assert run.code == 2 and "big is larger than" in run.err

@@ -240,6 +240,7 @@ class Session:
         step = self._checked_decision(step)
         chances, key = self._opinion(agent, step), (step, whole("budget", budget, 1))
         if key not in self._rankings:  # the play-outs are the same whoever is asked
+            self.made_for |= other_games([load(BEST_PLAYER)], self.rules)  # which plays them out
             self._rankings[key] = rank_moves(self._positions[step], chances, budget, seed=step)
         return [
             dataclasses.replace(move, probability=float(chances[move.action]))

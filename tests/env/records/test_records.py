@@ -208,7 +208,7 @@ def test_recording_carries_on_after_a_cut_off_line(path, before):
 )
 def test_recording_leaves_other_files_alone(path, content):
     path.write_bytes(content)
-    with pytest.raises(ValueError, match=r"Will not add records to .*matches\.jsonl"):
+    with pytest.raises(ValueError, match=r"Will not add records.*matches\.jsonl"):
         blitz_env.env(record=path)
     assert path.read_bytes() == content
 
@@ -332,3 +332,27 @@ def test_records_name_their_agents_and_a_dataset_picks_by_them(tmp_path):
     with pytest.raises(ValueError, match=r"It names: .*random-v0"):
         blitz_env.load_dataset(path, agent="champion")
     assert blitz_env.read_matches(STORED)[0].agents[0] is None
+
+
+def test_each_row_of_a_dataset_has_its_rules(path):
+    games = [blitz_env.Rules(tokens=0), blitz_env.Rules(tokens=0, pack="piquet")]
+    for rules in games:
+        blitz_agents.evaluate("greedy", rules=rules, matches=2, seed=0, record=path)
+    data = load_dataset(path)
+    for index, rules in enumerate(games):
+        assert (data.rules == rules).any()
+        assert np.array_equal(data.rules == rules, data.matches // 2 == index)
+
+
+def test_no_other_recorder_deals_what_an_evaluation_scores_whatever_its_seed(path):
+    blitz_agents.evaluate("greedy", tokens=0, matches=40, seed=0, record=path)
+    scored = {tuple(match.deals[0].deck) for match in read_matches(path)}
+    path.unlink()
+    blitz_agents.Session("greedy", seed=0, record=path).close()
+    play_out(blitz_env.env(tokens=0, record=path), 0)
+    batch = blitz_env.BatchEnv(8, tokens=0, seed=0, record=path)
+    step = batch.reset()
+    for _ in range(12):
+        step = batch.step(step.action_mask.shape[1] - 1 - step.action_mask[:, ::-1].argmax(1))
+    others = {tuple(match.deals[0].deck) for match in read_matches(path)}
+    assert len(scored) == 20 and len(others) > 8 and not scored & others
