@@ -1,9 +1,7 @@
 """Runs an algorithm, and on its reports measures, saves, logs and stops it."""
 
-import contextlib
 import signal
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +11,7 @@ import numpy as np
 import blitz_agents
 from blitz_agents import Agent
 from blitz_agents.internal import Network
-from blitz_common import NotFiniteError, derive_seed, naming_file, require
+from blitz_common import NotFiniteError, derive_seed, naming_file, on_stop, require
 
 from .._algorithms.run import Run, Save
 from .._migrations.checkpoints import migrate_checkpoint
@@ -25,7 +23,6 @@ from .plan import Plan
 _SECONDS_BETWEEN_SAVES = 5.0
 _LEARNING_PER_SAVING = 30  # so that large checkpoints are written less often
 _SECONDS_BETWEEN_LOGS = 0.5
-_STOPS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 @dataclass(frozen=True)
@@ -78,37 +75,22 @@ class Driver:
         with naming_file(self._folder.logs):
             self._log = writer(str(self._folder.logs), purge_step=run.steps_done + 1)
         try:
-            with self._log, self._clock.watching(), self._stopping_gently():
+            with self._log, self._clock.watching(), on_stop(self._ask_to_stop):
                 self._show_progress()
                 self._since = self._clock.now()
                 return self._finish(algorithm.train(run))
         except _Stopped:
             raise KeyboardInterrupt from None
 
-    @contextlib.contextmanager
-    def _stopping_gently(self) -> Iterator[None]:
-        """Ctrl-C, SIGTERM or SIGHUP stops the run at its next report, and a second Ctrl-C at once.
+    def _ask_to_stop(self, number: int) -> None:
+        """A signal stops the run at its next report, and a second Ctrl-C at once.
 
         A user's algorithm that has yet to report may never do so, and is stopped at once.
         """
-
-        def ask_to_stop(number: int, _: Any) -> None:
-            will_report = self._plan.algorithm.settings or self._run.steps_done
-            if not will_report or (self._stop_asked and number == signal.SIGINT):
-                raise KeyboardInterrupt
-            self._stop_asked = True
-
-        def is_heeded(stop: signal.Signals) -> bool:
-            """Under `nohup`, a run is meant to outlive its terminal."""
-            return stop.name != "SIGHUP" or signal.getsignal(stop) != signal.SIG_IGN
-
-        stops = _STOPS if threading.current_thread() is threading.main_thread() else []
-        before = {stop: signal.signal(stop, ask_to_stop) for stop in filter(is_heeded, stops)}
-        try:
-            yield
-        finally:
-            for stop, handler in before.items():
-                signal.signal(stop, handler or signal.SIG_DFL)
+        will_report = self._plan.algorithm.settings or self._run.steps_done
+        if not will_report or (self._stop_asked and number == signal.SIGINT):
+            raise KeyboardInterrupt
+        self._stop_asked = True
 
     def _on_report(self, agent: Any, save: Save | None, metrics: dict[str, float]) -> None:
         self._seconds += self._clock.now() - self._since
