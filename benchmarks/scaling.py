@@ -15,26 +15,26 @@ import numpy as np
 import blitz_agents
 import blitz_env
 from blitz_common.threads import share_rows
-from speed import blitz_batch, rate
+from speed import Batch, rate
 
 SIZES = (1000, 3000, 10_000, 30_000, 100_000)
 THREAD_GAMES, THREAD_STEPS, REPEATS = 65_536, 40, 7
 BYTES_WRITTEN = 700  # about what a step writes for each game in the cards view
-FIRST_STEP = "import blitz_env; b = blitz_env.BatchEnv(1024); b.reset(); b.step([0] * 1024)"
+FIRST_STEP = "import gymnasium; e = gymnasium.make('blitz_env:Blitz-v1'); e.reset(); e.step(0)"
 
 
 def sizes() -> None:
     print("games  ns a decision  with copy=False  peak bytes a game")
-    blitz_batch(1)()
+    Batch(1, view="compact")()
     for games in SIZES:
         tracemalloc.start()
-        fresh = blitz_batch(games)
+        fresh = Batch(games, view="compact")
         fresh()
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         times = [
             1e9 / statistics.median(rate(play, 0.3) for _ in range(REPEATS))
-            for play in (fresh, blitz_batch(games, copy=False))
+            for play in (fresh, Batch(games, view="compact", copy=False))
         ]
         print(f"{games:7,}{times[0]:13.0f}{times[1]:17.0f}{peak / games:19,.0f}")
 
@@ -93,7 +93,7 @@ def start_up() -> None:
             return time.perf_counter() - start
 
         for name, arguments in (
-            ("Import to first step", ("-c", FIRST_STEP)),
+            ("Import to a first step of Blitz-v1", ("-c", FIRST_STEP)),
             ("blitz eval of a policy file", ("-m", "blitz_cli", "eval", policy)),
         ):
             first, later = seconds(*arguments), [seconds(*arguments) for _ in range(3)]

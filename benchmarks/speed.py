@@ -5,74 +5,53 @@ The peers come from: pip install open_spiel pgx rlcard "pettingzoo[classic]"
 """
 
 import os
-import queue
 import random
 import statistics
-import tempfile
-import threading
 import time
 from collections.abc import Callable
 from typing import Any
-from unittest import mock
 
+import numba
 import numpy as np
 
-import blitz_agents
 import blitz_env
 
-GAMES, ROUNDS, SECONDS = 4096, 7, 1.0
-ENDLESS: dict[str, Any] = {"steps": 10**12, "curve_points": 1}
+GAMES, ROUNDS, SECONDS = 1024, 7, 0.5
+PEERS_GAMES = 4096  # Pgx is faster with more
 
 Play = Callable[[], int]  # plays a little, and says how many decisions that was
 
 
-def blitz_batch(games: int = GAMES, **options: Any) -> Play:
-    batch, agent = blitz_env.BatchEnv(games, seed=0, **options), blitz_agents.load("random")
-    step = batch.reset()
+@numba.njit
+def _pick_at_random(masks: np.ndarray, shares: np.ndarray, actions: np.ndarray) -> None:
+    for row in range(len(masks)):
+        skips, passed, actions[row] = int(shares[row] * masks[row].sum()), 0, 0
+        for legal in masks[row]:
+            passed += legal
+            actions[row] += passed <= skips
 
-    def play() -> int:
-        nonlocal step
-        step = batch.step(agent.act(step.observation, step.action_mask))
+
+class Batch:
+    """A `Play` that also adds up the time inside `step`."""
+
+    def __init__(self, games: int = GAMES, **options: Any) -> None:
+        self._batch = blitz_env.BatchEnv(games, seed=0, **options)
+        self._step, self._actions = self._batch.reset(), np.empty(games, np.int64)
+        self._rng, self.stepping, self.decisions = np.random.default_rng(0), 0.0, 0
+
+    def __call__(self) -> int:
+        games = len(self._actions)
+        _pick_at_random(self._step.action_mask, self._rng.random(games), self._actions)
+        start = time.perf_counter()
+        self._step = self._batch.step(self._actions)
+        self.stepping += time.perf_counter() - start
+        self.decisions += games
         return games
 
-    return play
-
-
-def self_play(settings: dict[str, Any]) -> Play:
-    """A run that goes on to its next report whenever it is played, checkpoints included."""
-    import blitz_train
-
-    folder, turns = tempfile.TemporaryDirectory(), threading.Semaphore(0)
-    reports, report = queue.Queue[int](), blitz_train.Run.report
-
-    def report_and_wait(run: Any, steps: int, *rest: Any, **metrics: Any) -> None:
-        report(run, steps, *rest, **metrics)
-        reports.put(steps)
-        turns.acquire()
-
-    def train() -> None:
-        try:
-            # The first release has no `progress` to call.
-            with mock.patch.object(blitz_train.Run, "report", report_and_wait):
-                blitz_train.train(out=folder.name, **settings | ENDLESS)
-        finally:
-            reports.put(-1)
-
-    def next_report() -> int:
-        if (steps := reports.get()) < 0:
-            raise SystemExit("The run has ended")
-        return steps
-
-    threading.Thread(target=train, daemon=True).start()
-    done = next_report()
-
-    def play() -> int:
-        nonlocal done
-        turns.release()
-        before, done = done, next_report()
-        return done - before
-
-    return play
+    def rate_in_step(self) -> float:
+        """Since it was last asked."""
+        found, self.stepping, self.decisions = self.decisions / self.stepping, 0.0, 0
+        return found
 
 
 def turn_taking(env: Any) -> Play:
@@ -137,7 +116,7 @@ def rlcard_leduc() -> Play:
     return play
 
 
-def pgx_leduc(games: int = GAMES) -> Play:
+def pgx_leduc(games: int = PEERS_GAMES) -> Play:
     import jax
     import pgx
     from pgx.experimental import act_randomly, auto_reset
@@ -172,30 +151,28 @@ def rate(play: Play, seconds: float = SECONDS) -> float:
 def main() -> None:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    plays = {
-        "BatchEnv": blitz_batch(),
-        "BatchEnv, copy=False": blitz_batch(copy=False),
+    batches = {view: Batch(view=view) for view in ("compact", "cards")}
+    plays: dict[str, Play] = batches | {
         "env()": turn_taking(blitz_env.env()),
-        "OpenSpiel": open_spiel_leduc(weighs_chance=True),
-        "OpenSpiel, tight loop": open_spiel_leduc(weighs_chance=False),
+        "OpenSpiel": open_spiel_leduc(weighs_chance=False),
+        "OpenSpiel, weighing": open_spiel_leduc(weighs_chance=True),
         "Pgx": pgx_leduc(),
         "PettingZoo": pettingzoo_leduc(),
         "RLCard": rlcard_leduc(),
     }
-    for play in plays.values():
-        rate(play, 0.2)
-    # They take turns, so that a change in the machine's load falls on all alike.
-    measured = np.array([[rate(play) for play in plays.values()] for _ in range(ROUNDS)])
-    rates = dict(zip(plays, measured.T, strict=True))
+
+    def one_round() -> dict[str, float]:
+        """They take turns, so that a change in the machine's load falls on all alike."""
+        whole = {name: rate(play) for name, play in plays.items()}
+        return whole | {f"{view}, in step": each.rate_in_step() for view, each in batches.items()}
+
+    _compiling, *rounds = (one_round() for _ in range(1 + ROUNDS))
+    rates = {name: np.array([each[name] for each in rounds]) for name in rounds[0]}
     for name, each in rates.items():
         print(f"{name:22}{statistics.median(each):14,.0f} decisions a second")
-    for ours, peer in (
-        ("BatchEnv", "OpenSpiel"),
-        ("BatchEnv", "OpenSpiel, tight loop"),
-        ("BatchEnv", "Pgx"),
-        ("env()", "PettingZoo"),
-        ("env()", "RLCard"),
-    ):
+    batched = (name for name in rates if name.startswith(tuple(batches)))
+    pairs = [(ours, peer) for ours in batched for peer in ("OpenSpiel", "Pgx")]
+    for ours, peer in (*pairs, ("env()", "PettingZoo"), ("env()", "RLCard")):
         ratios = rates[ours] / rates[peer]
         print(f"{ours} / {peer}: {np.median(ratios):.1f}× ({min(ratios):.1f} to {max(ratios):.1f})")
 

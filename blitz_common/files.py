@@ -72,9 +72,6 @@ def check_writable(path: PathLike, overwrite: bool) -> None:
         tempfile.TemporaryFile(dir=next(filter(os.path.lexists, target.parents))).close()
 
 
-check_replaceable = check_writable
-
-
 @contextlib.contextmanager
 def claimed_file(path: PathLike, overwrite: bool) -> Iterator[Path]:
     """Where to write a result now: at `path`, or at NAME-2 if a file there has to stay."""

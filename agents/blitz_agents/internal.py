@@ -13,7 +13,6 @@ from ._players.adapted import is_agent
 from ._players.agent import Player
 from ._players.champion import NEWEST_CHAMPION
 from ._players.files import POLICY_FILES, file_at
-from ._players.files import read_agent as read_network
 from ._players.game import other_games
 from ._players.load import SB3_PREFIX, full_name, import_function, policy_file_of
 from ._players.network import Network

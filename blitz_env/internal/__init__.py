@@ -5,7 +5,6 @@ from .._adapters.one_seat import OneSeatAdapter
 from .._game.devices import Cpu, Device, find_device, parse_device, present_device
 from .._game.game_set import GameSet
 from .._game.one_game import OneGame
-from .._game.one_seat import OneSeatGames
 from .._game.opponents import Opponents, Seating, seat_groups
 from .._game.playback import Playback
 from .._game.rig import Rig

@@ -70,10 +70,6 @@ def parse_house_rules(game: str | None, pairs: list[str] | None) -> dict[str, An
     return fields
 
 
-def make_rules(players: int, game: str | None, pairs: list[str] | None) -> Rules:
-    return Rules.from_dict({"players": players, **parse_house_rules(game, pairs)})
-
-
 def named_rules(players: int | None, game: str | None, pairs: list[str] | None) -> dict[str, Any]:
     """The keywords that change an agent's own game. A small game replaces all of that."""
     named = given(players=players) | parse_house_rules(None, pairs)

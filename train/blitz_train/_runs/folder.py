@@ -2,9 +2,8 @@
 
 import contextlib
 import hashlib
-import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,13 +12,10 @@ import filelock
 import numpy as np
 from pydantic import Field
 
-import blitz_env
 from blitz_agents.internal import MODEL_FILE, POLICY_FILES, Network, file_at, policy_file_of
 from blitz_common import (
     InputError,
-    check_version,
     naming_file,
-    read_text,
     reading,
     remove_partial_files,
     reworded,
@@ -69,25 +65,6 @@ class Checkpoint(NamedTuple):
     arrays: dict[str, np.ndarray]
     steps: int
     seconds: float
-
-
-def write_document(path: Path, kind: str, content: Mapping[str, Any]) -> None:
-    header = {"format": kind, "version": _VERSION, "blitz": blitz_env.__version__}
-    write_atomically(path, json.dumps(header | dict(content), indent=1) + "\n")
-
-
-def read_document(path: Path, kind: str, *keys: str) -> dict[str, Any]:
-    """A versioned JSON file that must have these keys."""
-    try:
-        content = json.loads(read_text(path, 2**27))
-    except ValueError as error:
-        raise InputError(f"{path} is damaged: {error}") from None
-    if not isinstance(content, dict) or content.get("format") != kind:
-        raise InputError(f"{path} is not a {kind} file")
-    check_version(str(path), content.get("version"), _VERSION)
-    if missing := [key for key in keys if key not in content]:
-        raise InputError(f"{path} is damaged: it has no {missing[0]!r}")
-    return content
 
 
 @contextlib.contextmanager
