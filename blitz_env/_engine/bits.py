@@ -1,5 +1,6 @@
 """Operations on 64-bit sets and on memory that the processor does in a few instructions."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -150,34 +151,58 @@ def table(name: str, values: np.ndarray) -> Any:
     return intrinsic(look_up)
 
 
+def comparer(width: int, pairs: Sequence[tuple[int, int]]) -> Any:
+    """Make `compare(bits)`, for up to eight pairs of places of numbers that are `width` bits each.
+
+    In the result's low byte are the pairs whose first is larger, and in the next byte the reverse.
+    """
+    words, padded = ir.VectorType(_WORD, 8), [*pairs, *[(0, 0)] * (8 - len(pairs))]
+
+    def compare(typing_context: Any, bits: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            one = builder.insert_element(words(None), arguments[0], _INT(0))
+            every = builder.shuffle_vector(one, one, ir.VectorType(_INT, 8)(None))
+            shifts = [words([width * pair[side] for pair in padded]) for side in (0, 1)]
+            sides = [builder.and_(builder.lshr(every, by), words(2**width - 1)) for by in shifts]
+            larger, smaller = (
+                builder.zext(builder.bitcast(builder.icmp_signed(sign, *sides), _BYTE), _WORD)
+                for sign in "><"
+            )
+            return builder.or_(larger, builder.shl(smaller, _WORD(8)))
+
+        return types.int64(types.int64), generate
+
+    return intrinsic(compare)
+
+
 def ratio_writer(bound: float) -> Any:
     """Make `put(row, start, ratios)`, which writes a tuple as `float32` and returns where it ends.
 
     A ratio is two whole numbers, `(amount, unit)`, or a lone one whose unit is 1. They are all
-    divided, and clipped at `bound`, as one vector.
+    scaled, and clipped at `bound`, as one vector.
     """
 
     def put(typing_context: Any, row: Any, start: Any, ratios: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             size = len(ratios)
             floats, wholes = ir.VectorType(ir.FloatType(), size), ir.VectorType(_INT, size)
-            terms = [ir.Constant(wholes, 1), ir.Constant(wholes, 1)]  # the amounts, and the units
-            for place, ratio in enumerate(cgutils.unpack_tuple(builder, arguments[2], size)):
-                kind = ratios[place]
-                is_pair = isinstance(kind, types.BaseTuple)
-                parts = cgutils.unpack_tuple(builder, ratio, 2) if is_pair else [ratio]
-                for term, part in enumerate(parts):
-                    whole = context.cast(
-                        builder, part, kind[term] if is_pair else kind, types.int32
-                    )
-                    terms[term] = builder.insert_element(terms[term], whole, _INT(place))
-            vector = builder.fdiv(*(builder.sitofp(term, floats) for term in terms))
-            for within, limit in (("<", bound), (">", -bound)):
-                limits = ir.Constant(floats, limit)
-                vector = builder.select(
-                    builder.fcmp_ordered(within, vector, limits), vector, limits
-                )
             target = _vector_at(context, builder, row, arguments[0], arguments[1], floats)
+            # A CPU gathers the amounts fastest in memory. A GPU keeps them in its registers.
+            scratch = cgutils.alloca_once(builder, wholes) if _is_gpu(builder) else target
+            amounts, units = builder.bitcast(scratch, _INT.as_pointer()), wholes(1)
+            for place, kind in enumerate(ratios):
+                amount = builder.extract_value(arguments[2], place)
+                if isinstance(kind, types.BaseTuple):
+                    amount, unit = cgutils.unpack_tuple(builder, amount, 2)
+                    kind, unit = kind[0], context.cast(builder, unit, kind[1], types.int32)
+                    units = builder.insert_element(units, unit, _INT(place))
+                amount = context.cast(builder, amount, kind, types.int32)
+                builder.store(amount, builder.gep(amounts, [_INT(place)]))
+            vector = builder.load(builder.bitcast(scratch, wholes.as_pointer()), align=4)
+            scales = builder.fdiv(floats(1.0), builder.sitofp(units, floats))  # mostly constant
+            vector = builder.fmul(builder.sitofp(vector, floats), scales)
+            for within, limit in (("<", floats(bound)), (">", floats(-bound))):
+                vector = builder.select(builder.fcmp_ordered(within, vector, limit), vector, limit)
             builder.store(vector, target, align=4)
             return builder.add(arguments[1], _WORD(size))
 

@@ -61,36 +61,34 @@ gather_actions = gatherer(ACTIONS)
 
 @jit
 def field_start(field: tuple[int, int], players: int) -> int:
-    return field[0] + field[1] * players
-
-
-@jit
-def _write_seat(game: Game, index: int, place: int, out: Array) -> None:
-    players, seat, playing = game.rules.players, game.seats[index], is_in(game, index)
-    out[field_start(AT.tokens, players) + place] = max(seat.lives - 1, 0)
-    out[field_start(AT.in_play, players) + place] = playing
-    out[field_start(AT.dealer, players) + place] = playing & (index == game.dealer)
-    out[field_start(AT.to_act, players) + place] = (index == game.turn) & (game.phase != Phase.OVER)
-    out[field_start(AT.knocker, players) + place] = playing & (index == game.knocker)
-    spread_cards(out, field_start(AT.known, players) + DECK * place, seat.known * playing)
-    spread_cards(out, field_start(AT.discarded, players) + DECK * place, seat.discarded * playing)
-    spread_cards(out, field_start(AT.passed, players) + DECK * place, seat.passed * playing)
+    return field[0] + field[1] * (players & 0xFF)  # so LLVM knows that it is not negative
 
 
 @inlined
 def write_cards_view(game: Game, seat: int, out: Array) -> None:
     players, playing = game.rules.players, is_in(game, seat)
+    phase, dealer, knocker = game.phase, game.dealer, game.knocker
+    to_act = NOBODY if phase == Phase.OVER else game.turn
     spread_cards(out, field_start(AT.hand, players), game.seats[seat].hand * playing)
     spread_cards(out, field_start(AT.discard_top, players), only(game.top))
     spread_cards(out, field_start(AT.taken, players), only(game.taken))
     spread_cards(out, field_start(AT.buried, players), game.buried)
     spread_cards(out, field_start(AT.reshuffled, players), game.reshuffled)
-    for phase in range(PHASES):
-        out[field_start(AT.phase, players) + phase] = game.phase == phase
+    for each in range(PHASES):
+        out[field_start(AT.phase, players) + each] = phase == each
     out[field_start(AT.stock_size, players)] = game.stock_size
     out[field_start(AT.lap, players)] = game.seats[seat].turns * playing
     for place in range(players):
-        _write_seat(game, clockwise(game, seat, place), place, out)
+        index, cards = clockwise(game, seat, place), DECK * place
+        other, playing = game.seats[index], is_in(game, index)
+        out[field_start(AT.tokens, players) + place] = other.lives - playing
+        out[field_start(AT.in_play, players) + place] = playing
+        out[field_start(AT.dealer, players) + place] = playing & (index == dealer)
+        out[field_start(AT.to_act, players) + place] = index == to_act
+        out[field_start(AT.knocker, players) + place] = playing & (index == knocker)
+        spread_cards(out, field_start(AT.known, players) + cards, other.known * playing)
+        spread_cards(out, field_start(AT.discarded, players) + cards, other.discarded * playing)
+        spread_cards(out, field_start(AT.passed, players) + cards, other.passed * playing)
 
 
 @inlined

@@ -69,7 +69,6 @@ _TYPICAL_COUNT = 4
 _LAPS_TOLD_APART = 5
 _LIVES_TOLD_APART = 4
 ONE_HOT_WIDTH = _LAPS_TOLD_APART + _LIVES_TOLD_APART + HAND  # the view starts with these
-_SCORE_STEPS = tuple(HALVES * points for points in (13, 16, 19, 21, 23, 25, 27, 29))
 _TENS = 0b0111100000000
 _ACE, _ACE_POINTS = RANKS - 1, 11
 _BYTE = 8
@@ -191,9 +190,16 @@ def _write_hand(game: Game, me: _Outlook, out: Array, at: int) -> int:
     now = choosing * score(hand, me.three_of_a_kind)
     with_top = choosing * score_with(hand, game.top, me.three_of_a_kind)
     drawing_gains = choosing * count_draws(hand, me.pool, me.three_of_a_kind)[0]
-    for step in _SCORE_STEPS:
-        at = _put(out, at, (now >= step,))
+    points = now // HALVES
     features = (
+        points >= 13,
+        points >= 16,
+        points >= 19,
+        points >= 21,
+        points >= 23,
+        points >= 25,
+        points >= 27,
+        points >= 29,
         (choosing * (now - _MIDDLING_SCORE), _SCORE_SPREAD),
         (choosing * (with_top - _MIDDLING_SCORE), _SCORE_SPREAD),
         (with_top - now, _SCORE_SPREAD),
@@ -338,7 +344,7 @@ def _write_field(game: Game, me: _Outlook, out: Array, at: int) -> int:
     return _put(out, at, features)
 
 
-@jit
+@inlined
 def write_compact_view(game: Game, seat: int, three_of_a_kind: int, out: Array) -> int:
     """All zeros for a seat whose episode is over. Returns the sorted hand."""
     hand, order = game.seats[seat].hand, suit_order(game, seat)

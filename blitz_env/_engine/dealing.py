@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .bits import lowest
+from .bits import count, lowest
 from .cards import BLITZ, HAND, NO_CARD, value, without_lowest
 from .jit import inlined, jit
 from .rng import below, branch, shuffle
@@ -34,10 +34,9 @@ def _shuffle_deck(game: Game) -> None:
 @jit
 def stack(game: Game, cards: int) -> None:
     """Make these cards the stock, in order."""
-    game.stock_size = 0
-    while cards:
-        game.stock[game.stock_size] = lowest(cards)
-        game.stock_size += 1
+    game.stock_size = count(cards)
+    for height in range(count(cards)):
+        game.stock[height] = lowest(cards)
         cards = without_lowest(cards)
 
 

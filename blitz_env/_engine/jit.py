@@ -21,11 +21,13 @@ from numba.extending import register_jitable
 
 from blitz_common import InputError
 
+from .pipeline import InlinedPartCompiler, KernelCompiler, PartCompiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so they need no reference counts, which would cost most of a step.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-_KERNEL_OPTIONS: dict[str, Any] = _OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_KERNEL_OPTIONS: dict[str, Any] = _OPTIONS | {"nogil": True, "pipeline_class": KernelCompiler}
 _ENGINE = Path(__file__).parent
 _CONFIG: Any = config
 # Numba's switches that change the code, and that its own cache does not tell apart.
@@ -35,12 +37,12 @@ _kernels: set[Any] = set()
 
 def jit(function: Function) -> Function:
     """Mark a function that only compiled code calls."""
-    return cast(Function, register_jitable(**_OPTIONS, forceinline=False)(function))
+    return cast(Function, register_jitable(**_OPTIONS, pipeline_class=PartCompiler)(function))
 
 
 def inlined(function: Function) -> Function:
     """`jit`, for the hottest paths only: it saves a call, and lengthens compiling."""
-    return cast(Function, register_jitable(**_OPTIONS, forceinline=True)(function))
+    return cast(Function, register_jitable(**_OPTIONS, pipeline_class=InlinedPartCompiler)(function))
 
 
 def kernel(function: Function, written_in: str = "") -> Function:

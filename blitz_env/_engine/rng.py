@@ -41,5 +41,5 @@ def fraction(word: Any) -> float:
 def shuffle(cards: Any, size: int, key: Any) -> None:
     """Fisher-Yates, on the first `size` cards."""
     for last in range(size - 1, 0, -1):
-        other = below(branch(key, last), last + 1)
+        other = np.uint8(below(branch(key, last), last + 1))
         cards[last], cards[other] = cards[other], cards[last]

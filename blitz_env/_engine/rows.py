@@ -13,6 +13,7 @@ from .seats import is_in
 from .state import GAME, NOBODY, SEAT, TURN, Array, Game, Games, Phase
 
 _CACHE_LINE, _LINES_AT_ONCE, _ROWS_AHEAD = 64, 5, 5
+_NOT_NEGATIVE = 2**63 - 1  # a mask, after which indexing needs no test for negatives
 _GAME_BYTES, _SEAT_BYTES = GAME.itemsize, SEAT.itemsize
 _FIELDS: Any = GAME.fields
 _FIRST_IN_USE = _FIELDS["rules"][1] - 4 * TURN.itemsize  # with a round's first turns
@@ -86,11 +87,11 @@ def writer(write: Any) -> Writer:
         done: Array,  # (N,)
     ) -> None:
         """Views are written in the same pass, so that waiting for memory overlaps the play."""
-        row: Any = np.uint64(rows[index])  # so that indexing needs no test for negatives
-        fetch_game_ahead(games, rows[index])
+        row = rows[index] & _NOT_NEGATIVE
+        fetch_game_ahead(games, row)
         game = games[row]
         play(game, actions[index])
-        _fetch_view_ahead(out, rows[index])
+        _fetch_view_ahead(out, row)
         deal_on(game)
         round_over[row] = game.round_over
         done[row] = game.phase == Phase.OVER or (ends_with != NOBODY and not is_in(game, ends_with))
@@ -100,8 +101,9 @@ def writer(write: Any) -> Writer:
             prepare_match(game)
             deal(game)
             deal_on(game)
-        seats[row], legal[row] = game.turn, legal_actions(game)
-        write(game, seats[row], legal[row], out[row], masks[row])
+        seat, actions_open = np.int64(game.turn), legal_actions(game)
+        seats[row], legal[row] = seat, actions_open
+        write(game, seat, actions_open, out[row], masks[row])
 
     for function in (observe, observe_one, step):  # Numba names cache files by this
         function.__qualname__ = f"{write.__module__}.{write.__name__}.{function.__name__}"

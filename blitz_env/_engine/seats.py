@@ -1,7 +1,7 @@
 """Who sits where."""
 
 from .jit import jit
-from .state import Game
+from .state import MAX_PLAYERS, Game
 
 
 @jit
@@ -13,7 +13,8 @@ def is_in(game: Game, seat: int) -> bool:
 def clockwise(game: Game, seat: int, steps: int) -> int:
     """The seat `steps` to the left, whether in or out. At most once round the table."""
     seat += steps
-    return seat - game.rules.players if seat >= game.rules.players else seat
+    seat -= game.rules.players if seat >= game.rules.players else 0
+    return seat & MAX_PLAYERS - 1  # which shows LLVM that indexing needs no test for negatives
 
 
 @jit

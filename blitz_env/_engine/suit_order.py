@@ -1,60 +1,61 @@
 """The compact view's canonical order of suits and cards, and its seven actions."""
 
-from .bits import highest
+import itertools
+
+import numpy as np
+
+from .bits import comparer, highest, table
 from .cards import HAND, NO_CARD, RANKS, SUITS, only, ranks_in, suit_of, suit_total
 from .cards_view import read_cards_view
 from .jit import RowKernel, inlined, jit, kernel
-from .seats import clockwise, is_in
+from .rows import fetch_game_ahead
+from .seats import clockwise
 from .state import FIRST_DISCARD, NO_ACTION, Array, Game, Games
 
 SLOTS = HAND + 1
 COMPACT_ACTIONS = FIRST_DISCARD + SLOTS
 _ORDER_BITS, _SLOT_BITS = 2, 8
+_PAIRS = list(itertools.combinations(range(SUITS), 2))
+_BYTE, _BOTH_BYTES = 8, 0x0101
+
+
+def _order_for(upsets: int) -> int:
+    """The packed order in which the later suit comes first in just these pairs."""
+    losers = [pair[1 - (upsets >> index & 1)] for index, pair in enumerate(_PAIRS)]
+    suits = sorted(range(SUITS), key=losers.count)
+    return sum(suit << _ORDER_BITS * place for place, suit in enumerate(suits))
+
+
+_compare_suits = comparer(RANKS, _PAIRS)
+_order_of = table("order_of", np.array([*map(_order_for, range(1 << len(_PAIRS)))], np.uint8))
 
 
 @jit
-def _own_key(hand: int, shown: int, suit: int) -> int:
-    key = suit_total(hand, suit) << RANKS | ranks_in(hand, suit)
-    return key << RANKS | ranks_in(shown, suit)
+def _break_ties(verdicts: int, cards: int) -> int:
+    """Of two suits that are level so far, the one with the higher of these cards comes first."""
+    decided = (verdicts | verdicts >> _BYTE) & (1 << _BYTE) - 1
+    return verdicts | _compare_suits(cards) & ~(decided * _BOTH_BYTES)
 
 
-@jit
-def _seat_key(game: Game, index: int, suit: int) -> int:
-    seat = game.seats[index]
-    key = ranks_in(seat.known, suit) << RANKS | ranks_in(seat.discarded, suit)
-    return (key << RANKS | ranks_in(seat.passed, suit)) * is_in(game, index)
-
-
-@jit
-def _pile_key(game: Game, suit: int) -> int:
-    return ranks_in(game.buried, suit) << RANKS | ranks_in(game.reshuffled, suit)
-
-
-@jit
-def _wins_tie(game: Game, seat: int, suit: int, rival: int) -> bool:
-    """Compare all else that the seat knows of two suits, so only interchangeable ones tie."""
-    for steps in range(1, game.rules.players + 1):
-        other = clockwise(game, seat, steps)
-        lead = _seat_key(game, other, suit) - _seat_key(game, other, rival)
-        if lead:
-            return lead > 0
-    return _pile_key(game, suit) >= _pile_key(game, rival)
-
-
-@jit
+@inlined
 def suit_order(game: Game, seat: int) -> int:
-    """The suits, strongest in this seat's hand first, packed for `suit_at`."""
-    hand, shown = game.seats[seat].hand, only(game.top) | only(game.taken)
-    places = 0
+    """The suits, strongest in this seat's hand first, packed for `suit_at`.
+
+    Then comes all else that the seat knows of them, so only interchangeable suits tie.
+    """
+    hand, totals = game.seats[seat].hand, 0
     for suit in range(SUITS):
-        for rival in range(suit + 1, SUITS):
-            lead = _own_key(hand, shown, suit) - _own_key(hand, shown, rival)
-            wins = lead > 0 if lead else _wins_tie(game, seat, suit, rival)
-            places += 1 << _ORDER_BITS * (rival if wins else suit)
-    order = 0
-    for suit in range(SUITS):
-        order |= suit << _ORDER_BITS * (places >> _ORDER_BITS * suit & SUITS - 1)
-    return order
+        totals |= suit_total(hand, suit) << RANKS * suit
+    verdicts = _break_ties(_compare_suits(totals), hand)
+    verdicts = _break_ties(verdicts, only(game.top) | only(game.taken))
+    for steps in range(1, game.rules.players + 1):
+        other = game.seats[clockwise(game, seat, steps)]
+        if other.lives > 0:
+            verdicts = _break_ties(verdicts, other.known)
+            verdicts = _break_ties(verdicts, other.discarded)
+            verdicts = _break_ties(verdicts, other.passed)
+    verdicts = _break_ties(_break_ties(verdicts, game.buried), game.reshuffled)
+    return _order_of(verdicts >> _BYTE)
 
 
 @jit
@@ -93,8 +94,10 @@ def card_action(slots: int, action: int) -> int:
 @inlined
 def write_mask(slots: int, actions: int, mask: Array) -> None:
     """A set of card actions as a mask of compact ones."""
-    for action in range(COMPACT_ACTIONS):
-        mask[action] = actions & only(card_action(slots, action)) != 0
+    for action in range(FIRST_DISCARD):
+        mask[action] = actions >> action & 1
+    for slot in range(SLOTS):
+        mask[FIRST_DISCARD + slot] = actions >> FIRST_DISCARD & only(card_in_slot(slots, slot)) != 0
 
 
 @inlined
@@ -106,6 +109,7 @@ def write_card_actions(slots: int, out: Array) -> None:
 @RowKernel
 def expand_actions(index: int, games: Games, rows: Array, actions: Array) -> None:
     """Turn compact actions of the seats to act into card actions."""
+    fetch_game_ahead(games, rows[index])
     if actions[index] >= FIRST_DISCARD:
         game = games[rows[index]]
         slots = sort_hand(game.seats[game.turn].hand, suit_order(game, game.turn))
