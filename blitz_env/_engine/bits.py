@@ -10,6 +10,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 _FLAG, _BYTE, _INT, _WORD = map(ir.IntType, (1, 8, 32, 64))
+_FLOAT = ir.FloatType()
 _VECTOR = 32  # bytes
 _BYTES = ir.VectorType(_BYTE, _VECTOR)
 
@@ -175,43 +176,32 @@ def comparer(width: int, pairs: Sequence[tuple[int, int]]) -> Any:
     return intrinsic(compare)
 
 
-def ratio_writer(bound: float) -> Any:
-    """Make `put(row, start, ratios)`, which writes a tuple as `float32` and returns where it ends.
+def _put_ratios(typing_context: Any, row: Any, start: Any, ratios: Any) -> Any:
+    """Write a tuple as `float32` from `row[start]` on, and return where it ends.
 
-    A ratio is two whole numbers, `(amount, unit)`, or a lone one whose unit is 1. They are all
-    scaled, and clipped at `bound`, as one vector.
+    A ratio is two whole numbers, `(amount, unit)`, or a lone one whose unit is 1.
     """
 
-    def put(typing_context: Any, row: Any, start: Any, ratios: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            size = len(ratios)
-            floats, wholes = ir.VectorType(ir.FloatType(), size), ir.VectorType(_INT, size)
-            target = _vector_at(context, builder, row, arguments[0], arguments[1], floats)
-            # A CPU gathers the amounts fastest in memory. A GPU keeps them in its registers.
-            scratch = cgutils.alloca_once(builder, wholes) if _is_gpu(builder) else target
-            amounts, units = builder.bitcast(scratch, _INT.as_pointer()), wholes(1)
-            for place, kind in enumerate(ratios):
-                amount = builder.extract_value(arguments[2], place)
-                if isinstance(kind, types.BaseTuple):
-                    amount, unit = cgutils.unpack_tuple(builder, amount, 2)
-                    kind, unit = kind[0], context.cast(builder, unit, kind[1], types.int32)
-                    units = builder.insert_element(units, unit, _INT(place))
-                amount = context.cast(builder, amount, kind, types.int32)
-                builder.store(amount, builder.gep(amounts, [_INT(place)]))
-            vector = builder.load(builder.bitcast(scratch, wholes.as_pointer()), align=4)
-            scales = builder.fdiv(floats(1.0), builder.sitofp(units, floats))  # mostly constant
-            vector = builder.fmul(builder.sitofp(vector, floats), scales)
-            for within, limit in (("<", floats(bound)), (">", floats(-bound))):
-                vector = builder.select(builder.fcmp_ordered(within, vector, limit), vector, limit)
-            builder.store(vector, target, align=4)
-            return builder.add(arguments[1], _WORD(size))
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def as_float(number: Any, kind: Any) -> Any:
+            return context.cast(builder, number, kind, types.float32)
 
-        fits = row == types.float32[::1]
-        return (types.int64(row, types.int64, ratios), generate) if fits else None
+        places = ir.ArrayType(_FLOAT, len(ratios))
+        target = _vector_at(context, builder, row, arguments[0], arguments[1], places)
+        for place, kind in enumerate(ratios):
+            ratio = builder.extract_value(arguments[2], place)
+            if isinstance(kind, types.BaseTuple):
+                amount, unit = map(as_float, cgutils.unpack_tuple(builder, ratio, 2), kind)
+                ratio = builder.fmul(amount, builder.fdiv(_FLOAT(1), unit))  # mostly a constant
+            else:
+                ratio = as_float(ratio, kind)
+            builder.store(ratio, builder.gep(target, [_INT(0), _INT(place)]))
+        return builder.add(arguments[1], _WORD(len(ratios)))
 
-    return intrinsic(put)
+    return (types.int64(row, types.int64, ratios), generate) if row == types.float32[::1] else None
 
 
+put_ratios: Any = intrinsic(_put_ratios)
 prefetch: Any = intrinsic(_prefetch)
 count: Any = intrinsic(_count)
 lowest: Any = intrinsic(_lowest)

@@ -8,7 +8,9 @@ A feature is a flag, or a pair of whole numbers `(amount, unit)` that stands for
 
 from typing import NamedTuple
 
-from .bits import count, highest, lowest, ratio_writer
+import numpy as np
+
+from .bits import count, highest, lowest, put_ratios
 from .cards import (
     ALL_RANKS,
     BLITZ,
@@ -69,12 +71,11 @@ _TYPICAL_COUNT = 4
 _LAPS_TOLD_APART = 5
 _LIVES_TOLD_APART = 4
 ONE_HOT_WIDTH = _LAPS_TOLD_APART + _LIVES_TOLD_APART + HAND  # the view starts with these
+_BOUND = np.float32(COMPACT_BOUND)
 _TENS = 0b0111100000000
 _ACE, _ACE_POINTS = RANKS - 1, 11
-_BYTE = 8
+_BYTE, _PLAYER_WIDTH = 8, 12
 _DISCARD_WIDTH, _POINTS, _VALUE_LEFT, _BEST_REFUSED = 14, 0, 1, 11  # and places in such a block
-
-_put = ratio_writer(COMPACT_BOUND)
 
 
 class _Outlook(NamedTuple):
@@ -179,7 +180,7 @@ def _write_round(game: Game, me: _Outlook, out: Array, at: int) -> int:
         (game.stock_size, DECK),
         game.reshuffled != 0,
     )
-    return _put(out, at, features)
+    return put_ratios(out, at, features)
 
 
 @inlined
@@ -207,7 +208,7 @@ def _write_hand(game: Game, me: _Outlook, out: Array, at: int) -> int:
         with_top == BLITZ_SCORE,
         ((with_top - now) * draws - drawing_gains, draws * _SCORE_SPREAD),
     )
-    return _put(out, at, features)
+    return put_ratios(out, at, features)
 
 
 @inlined
@@ -243,7 +244,7 @@ def _write_discards(game: Game, me: _Outlook, slots: int, out: Array, at: int) -
             best_points(refused) >= points,
             (_by_suit(me.most_known, suit), _TYPICAL_POINTS),
         )
-        at = _put(out, at, features)
+        at = put_ratios(out, at, features)
     return at
 
 
@@ -284,7 +285,7 @@ def _write_suit(game: Game, me: _Outlook, suit: int, out: Array, at: int) -> int
         (suit_total(right.known, suit), _TYPICAL_POINTS),
         (_by_suit(me.collectors, suit), count(me.others)),
     )
-    return _put(out, at, features)
+    return put_ratios(out, at, features)
 
 
 @inlined
@@ -306,7 +307,19 @@ def _write_player(game: Game, me: _Outlook, index: int, out: Array, at: int) -> 
         _best_card(ranks_of(seat.discarded & collected)),
         _best_card(ranks_of(seat.passed & collected)),
     )
-    return _put(out, at, features)
+    return put_ratios(out, at, features)
+
+
+@inlined
+def _write_players(game: Game, me: _Outlook, out: Array, at: int) -> int:
+    at = _write_player(game, me, me.left, out, at)
+    if me.right == me.left:
+        for place in range(_PLAYER_WIDTH):
+            out[at + place] = out[at + place - _PLAYER_WIDTH]
+    else:
+        _write_player(game, me, me.right, out, at)
+    third = me.seat if game.knocker == NOBODY else game.knocker
+    return _write_player(game, me, third, out, at + _PLAYER_WIDTH)
 
 
 @inlined
@@ -341,7 +354,7 @@ def _write_field(game: Game, me: _Outlook, out: Array, at: int) -> int:
         (count(game.buried), 2 * _TYPICAL_POINTS),
         (score(own.known, me.three_of_a_kind), _TYPICAL_SCORE),
     )
-    return _put(out, at, features)
+    return put_ratios(out, at, features)
 
 
 @inlined
@@ -361,9 +374,10 @@ def write_compact_view(game: Game, seat: int, three_of_a_kind: int, out: Array) 
         _insist_on_three_of_a_kind(hand, slots, out, at - SLOTS * _DISCARD_WIDTH)
     for place in range(SUITS):
         at = _write_suit(game, me, suit_at(order, place), out, at)
-    for index in (me.left, me.right, seat if game.knocker == NOBODY else game.knocker):
-        at = _write_player(game, me, index, out, at)
+    at = _write_players(game, me, out, at)
     _write_field(game, me, out, at)
+    for at in range(COMPACT_WIDTH):
+        out[at] = min(max(out[at], -_BOUND), _BOUND)
     return slots
 
 

@@ -42,7 +42,9 @@ def jit(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """`jit`, for the hottest paths only: it saves a call, and lengthens compiling."""
-    return cast(Function, register_jitable(**_OPTIONS, pipeline_class=InlinedPartCompiler)(function))
+    return cast(
+        Function, register_jitable(**_OPTIONS, pipeline_class=InlinedPartCompiler)(function)
+    )
 
 
 def kernel(function: Function, written_in: str = "") -> Function:

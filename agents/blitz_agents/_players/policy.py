@@ -11,12 +11,13 @@ from blitz_common import InputError, NotFiniteError, PathLike, one_of, reworded
 from blitz_env import Rules
 from blitz_env.internal import View, find_view, players_of, resolve_rules
 
+from .._kernels.layers import add_and_rectify
 from . import policy_file
 from .network import Network, Scorer
 
 _ACTIVATIONS = {
-    "relu": lambda values: np.maximum(values, 0, out=values),
-    "tanh": lambda values: np.tanh(values, out=values),
+    "relu": add_and_rectify,
+    "tanh": lambda values, bias: np.tanh(values + bias, out=values),
 }
 
 
@@ -48,12 +49,10 @@ class Mlp(Scorer):
         if self.normalize:
             mean, scale, clip = self.normalize
             values = np.clip((values - mean) * scale, -clip, clip)
-        for index, (weight, bias) in enumerate(self.layers):
-            if index:
-                values = _ACTIVATIONS[self.activation](values)
-            values = values @ weight.T
-            values += bias
-        return values, None
+        *hidden, (last_weight, last_bias) = self.layers
+        for weight, bias in hidden:
+            _ACTIVATIONS[self.activation](values := values @ weight.T, bias)
+        return values @ last_weight.T + last_bias, None
 
     def write(self, network: "Policy", path: PathLike) -> None:
         policy_file.write(network, path)
