@@ -25,7 +25,7 @@ def test_an_agents_own_error_is_not_passed_off_as_another(kind, blitz, tmp_path)
 
 def test_an_import_that_fails_inside_a_module_keeps_its_traceback(blitz, tmp_path):
     (tmp_path / "needy.py").write_text("import a_library_that_is_not_here")
-    with pytest.raises(ValueError, match="a_library_that_is_not_here"):
+    with pytest.raises(ModuleNotFoundError, match="a_library_that_is_not_here"):
         blitz("eval", "needy:make")
 
 
@@ -74,11 +74,12 @@ def test_a_run_folder_that_was_edited(name, change, cause, blitz, tmp_path):
 def test_a_name_that_hides_a_file_says_how_to_reach_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(DATA / "run-v1", "champion")
-    with pytest.warns(UserWarning, match=r"write \./champion"):
-        assert blitz_agents.load("champion").name == "champion-v1"
+    with pytest.raises(ValueError, match=r"Write champion-v1 or \./champion"):
+        blitz_agents.load("champion")
+    assert blitz_agents.load("champion-v1").name == "champion-v1"
     assert isinstance(blitz_agents.load("./champion"), blitz_agents.Policy)
     Path("json.py").touch()
-    with pytest.warns(UserWarning, match=r"not \./json\.py"), pytest.raises(ValueError):
+    with pytest.raises(ValueError, match=r"rename \./json\.py"):
         blitz_agents.load("json:make")
 
 

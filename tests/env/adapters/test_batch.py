@@ -44,7 +44,7 @@ def test_every_environment_takes_rules_and_checks_its_options(make):
         ({"episode": "game"}, "episode must be"),
         ({"reward": "tokens"}, "reward must be"),
         ({"episode": "round", "reward": "match"}, "needs episode='match'"),
-        ({"view": "compact-v1"}, "view must be"),
+        ({"view": "compact-v9"}, "view must be"),
         ({"illegal": "ignore"}, "illegal must be"),
     ]:
         with pytest.raises(ValueError, match=message):

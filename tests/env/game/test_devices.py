@@ -27,7 +27,7 @@ from blitz_train._kernels.peek import PEEK_WIDTH, peek, peek_at_next_hand
 from gpus import StandIn, needs_gpu
 from tables import patient_actions, rig
 
-VIEWS = ["cards", "compact", "history"]
+VIEWS = ["cards", "compact", "compact-v0", "history"]
 TRAINING = {"steps": 3000, "games": 96, "rollout": 8, "hidden": [16], "critic_hidden": [16]}
 TRAINING |= {"players": 3, "opponents": ["champion-v0", "champion-v1", "greedy"]}
 TRAINING |= {"curve_points": 1, "curve_matches": 3, "eval_matches": 0}
@@ -185,6 +185,7 @@ def test_a_run_too_large_for_its_gpu_says_so_and_resumes_on_the_cpu(tmp_path, mo
 
     with monkeypatch.context() as patch, pytest.raises(UserError, match="fewer games"):
         patch.setattr("blitz_train._runs.plan.present_device", str)
+        patch.setattr("blitz_train._runs.plan.find_device", str)
         patch.setattr(hardware.Hardware, "__init__", exhausted)
         blitz_train.train(out=tmp_path, device="cuda", **TRAINING)
     assert blitz_train.train(out=tmp_path, device="cpu", resume=True).steps >= TRAINING["steps"]

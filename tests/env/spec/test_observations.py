@@ -114,10 +114,10 @@ def test_conversions_refuse_what_does_not_fit():
 
 
 @pytest.mark.parametrize("players", [2, 16])
-@pytest.mark.filterwarnings("ignore:An observation is from a game of")
 def test_converting_nonsense_stays_inside_its_arrays(players):
     rng, shape = np.random.default_rng(0), (2000, 265 + 161 * players)
     nonsense = rng.integers(-128, 128, shape) * (rng.random(shape) < rng.random((2000, 1)))
+    nonsense[0] = 0  # the first row is checked against the pack
     assert to_compact(nonsense, np.ones((2000, 55)))[0].shape == (2000, COMPACT_WIDTH)
 
 

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from .._algorithms import BUILT_IN
-from .._runs.plan import parse_plan
+from .._algorithms import BUILT_IN, find_algorithm
 
 _FIRST_OPPONENTS = ["threshold", "greedy"]
 _BLIND_TO_THREE_OF_A_KIND = (
@@ -27,8 +26,8 @@ def claim_today(stored: dict[str, Any]) -> dict[str, Any]:
             stored = stored | {"closed": _BLIND_TO_THREE_OF_A_KIND}
     for entry in suite["algorithms"]:
         if entry["algo"] in BUILT_IN:  # a setting that is newer than the folder has its default
-            plan = parse_plan({"algo": entry["algo"], "options": entry["options"]})
-            entry["options"] = plan.to_dict()["options"]
+            settings = find_algorithm(entry["algo"]).parse(entry["options"])
+            entry["options"] = settings.model_dump(mode="json")
     return stored | {"suite": suite}
 
 
