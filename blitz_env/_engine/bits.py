@@ -190,8 +190,8 @@ def _put_ratios(typing_context: Any, row: Any, start: Any, ratios: Any) -> Any:
         target = _vector_at(context, builder, row, arguments[0], arguments[1], places)
         for place, kind in enumerate(ratios):
             ratio = builder.extract_value(arguments[2], place)
-            if isinstance(kind, types.BaseTuple):
-                amount, unit = map(as_float, cgutils.unpack_tuple(builder, ratio, 2), kind)
+            if isinstance(kind, types.Tuple | types.UniTuple):
+                amount, unit = map(as_float, cgutils.unpack_tuple(builder, ratio, 2), kind.types)
                 ratio = builder.fmul(amount, builder.fdiv(_FLOAT(1), unit))  # mostly a constant
             else:
                 ratio = as_float(ratio, kind)

@@ -30,7 +30,7 @@ def _signature(module: Any) -> inspect.Signature:
     kind, required = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
     return inspect.Signature([
         inspect.Parameter(each.name, kind, default=None if each.has_default_value() else required)
-        for each in module.forward.schema.arguments[1:]
+        for each in module.forward.schema.arguments[1:]  # type: ignore[attr-defined]
     ])  # fmt: skip
 
 

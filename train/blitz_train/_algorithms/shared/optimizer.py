@@ -79,9 +79,9 @@ class Optimizer:
     def _step_by_adam(self, rate: float) -> None:
         weights, gradients = map(list, zip(*self._by_adam, strict=True))
         (beta1, beta2), decay = self._descent.betas, self._descent.weight_decay
-        state = self._means, self._squares, list[Tensor](), self._steps
         rates: dict[str, Any] = {"lr": rate, "beta1": beta1, "beta2": beta2, "weight_decay": decay}
-        adam(weights, gradients, *state, **rates, **_FUSED_ADAMW)
+        rates |= _FUSED_ADAMW
+        adam(weights, gradients, self._means, self._squares, [], self._steps, **rates)
 
     def _step_by_muon(self, rate: float) -> None:
         for (weight, gradient), momentum in zip(self._by_muon, self._momenta, strict=True):
