@@ -61,6 +61,7 @@ def contents():
         (lambda: Path("learner.py").write_text(LEARNER.replace("ones", "zeros")), "learner"),
         (lambda: Path("shelf/sizes.py").write_text("SCALE = 2"), "shelf.sizes"),
         (lambda: Path("rows.csv").write_text("1"), "rows.csv"),
+        (lambda: Path("rows.csv").unlink(), "rows.csv"),
         (lambda: save_rival(1), "rival.safetensors"),
     ],
 )

@@ -5,8 +5,10 @@ from typing import Any
 
 from blitz_common import InputError
 
+from .._runs.folder import Digests
+from .._runs.origins import edited
 from .._runs.plan import difference
-from .inputs import Digests, edited, texts_of
+from .inputs import texts_of
 from .measures import measure_for
 from .store import Claim, Store
 from .suite import Suite, Trial

@@ -8,7 +8,7 @@ from blitz_common import InputError, reworded, write_atomically
 from blitz_common.models import Document
 
 from .._migrations.benchmarks import claim_today, pairings_today, references_today
-from .inputs import Digests
+from .._runs.folder import Digests
 from .rows import Reading, Record, Reference
 from .suite import Suite, Trial
 

@@ -9,7 +9,7 @@ import blitz_agents
 from blitz_agents.internal import full_name, other_games, policy_file_of
 from blitz_common import made_for_notes
 
-from .inputs import texts_in
+from .._runs.origins import texts_in
 from .measures import Measure
 from .rows import Comparison, CurveEstimate, Estimate, Findings, Point, Results, Run, select
 from .seeds import chance_of_beating, interquartile_mean, over_seeds

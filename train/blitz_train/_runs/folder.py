@@ -29,6 +29,8 @@ from .._migrations.runs import migrate_run
 _VERSION = 1
 _LAST_REPORTED = "last-reported"
 
+Digests = dict[str, dict[str, str]]  # by a setting's text, and then by the file or module behind it
+
 
 @dataclass(frozen=True)
 class CurvePoint:
@@ -50,8 +52,7 @@ class RunRecord(Document):
     config: dict[str, Any]
     champion: str
     view: str
-    # Of the user's files and modules, by the setting's text that names them.
-    digests: dict[str, dict[str, str]] = Field(default_factory=dict)
+    digests: Digests = Field(default_factory=dict)
 
 
 class Metrics(Document):
