@@ -56,28 +56,24 @@ class OneSeatGames:
             self.set.start(None, _with_the_learner_in(rig), self._watch, rows)
             self.opponents.play_on(self.set, rows, self._watch)
 
-    def step(self, actions: Any, ignored: np.ndarray | None = None) -> SeatStep:
+    def step(self, actions: Any, ignored: Any = np.False_) -> SeatStep:
         """Play the learner's actions, and on to its next turns.
 
         Games marked `ignored` have already reported their end, and take any action.
         """
-        with self.set.lock:
-            return self._step(self.set, actions, ignored)
-
-    def _step(self, games: GameSet, actions: Any, ignored: np.ndarray | None) -> SeatStep:
-        games.require_started()
-        chosen, over = whole_actions(actions, len(games.rows)), self._finished.copy()
-        if ignored is not None:
-            over |= ignored
-        live = games.rows[~over]
-        illegal = self._vet_forced_moves(chosen, over, ignored)
-        vetted, illegal[live] = games.vet(live, chosen[live])
-        self.showdowns.clear()
-        games.play(live, vetted, self._watch)
-        self.opponents.play_on(games, live, self._watch)
-        terminated = self._finished.copy() if ignored is None else self._finished & ~ignored
-        games.finish(games.rows[terminated])
-        rewards, round_over = games.pay()
+        games = self.set
+        with games.lock:
+            games.require_started()
+            chosen, over = whole_actions(actions, len(games.rows)), self._finished | ignored
+            live = games.rows[~over]
+            illegal = self._vet_forced_moves(chosen, over, ignored)
+            vetted, illegal[live] = games.vet(live, chosen[live])
+            self.showdowns.clear()
+            games.play(live, vetted, self._watch)
+            self.opponents.play_on(games, live, self._watch)
+            terminated = self._finished & ~ignored
+            games.finish(games.rows[terminated])
+            rewards, round_over = games.pay()
         return SeatStep(rewards[:, 0].copy(), terminated, round_over, illegal)
 
     def step_one(self, action: Any) -> SeatStep:
@@ -96,14 +92,11 @@ class OneSeatGames:
         masks[:, DRAW] |= self._finished[rows]
         return observations.astype(np.float32, copy=False), masks
 
-    def _vet_forced_moves(
-        self, actions: np.ndarray, over: np.ndarray, ignored: np.ndarray | None
-    ) -> np.ndarray:
+    def _vet_forced_moves(self, actions: np.ndarray, over: np.ndarray, ignored: Any) -> np.ndarray:
         illegal = over & (actions != DRAW)
         if illegal.any():
             outside = illegal & ((actions < 0) | (actions >= self.set.view.actions.count))
-            if ignored is not None:
-                illegal &= ~ignored
+            illegal &= ~ignored
             refused = outside | (illegal & (self.set.options.illegal == "raise"))
             if refused.any():
                 raise _only_the_forced_move(int(actions[refused][0]), int(refused.argmax()))
