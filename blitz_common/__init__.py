@@ -4,7 +4,7 @@
 from .checks import check_takes, is_whole, nearest, one_of, printable, require, unknown, whole
 from .differences import differences, made_for_notes
 from .errors import CallOrderError, IllegalActionError, InputError, InputTypeError, UserError
-from .errors import FileError, NotFiniteError, naming_file, reading, reworded
+from .errors import FileError, NotFiniteError, naming_file, reading, reworded, warning_on_failure
 from .files import PathLike, check_version, user_path
 from .files import claim_new, numbered, remove_partial_files, write_atomically
 from .files import check_size, check_writable, claimed_file, decode, read_bytes, read_text

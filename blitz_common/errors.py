@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import warnings
 from collections.abc import Iterator
 
 
@@ -61,7 +62,7 @@ def reading(path: str | os.PathLike[str]) -> Iterator[None]:
         yield
     except UserError:
         raise
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged ({error!r})") from None
 
 
@@ -72,3 +73,12 @@ def reworded(before: str = "", after: str = "") -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"{before}{error}{after}") from error.__cause__
+
+
+@contextlib.contextmanager
+def warning_on_failure(picture: str | os.PathLike[str]) -> Iterator[None]:
+    """A picture that cannot be drawn or written never costs the result that it shows."""
+    try:
+        yield
+    except Exception as error:
+        warnings.warn(f"{picture} was not drawn: {type(error).__name__}: {error}", stacklevel=1)

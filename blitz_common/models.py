@@ -14,7 +14,7 @@ from pydantic_core import CoreSchema, ErrorDetails, core_schema
 
 from . import __version__
 from .checks import unknown
-from .errors import InputError
+from .errors import InputError, reading, reworded
 from .files import check_version, read_text, write_atomically
 
 _MAX_DOCUMENT_BYTES = 2**27
@@ -89,22 +89,18 @@ class Document(Model):
     @classmethod
     def read(cls, path: Path, migrate: Callable[[dict[str, Any]], dict[str, Any]] = dict) -> Self:
         """`migrate` gets the content, with its "version", and returns it in today's shape."""
-        try:
+        with reading(path):
             content = json.loads(read_text(path, _MAX_DOCUMENT_BYTES))
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise InputError(f"{path} is damaged: {error}") from None
         if not isinstance(content, dict) or content.get("format") != cls.FORMAT:
             raise InputError(f"{path} is not a {cls.FORMAT} file")
         check_version(str(path), content.get("version"), cls.VERSION)
-        try:
+        with reading(path), reworded(f"{path} is damaged: "):
             return cls.parse(migrate(content))
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise InputError(f"{path} is damaged: {error}") from None
 
 
 def _tidy(value: Any, kind: Any = None) -> Any:
     if get_origin(kind) is tuple:
-        return [_tidy(item) for item in (value if isinstance(value, list | tuple) else [value])]
+        return [*map(_tidy, value if isinstance(value, list | tuple | range) else [value])]
     if get_origin(kind) is Literal and isinstance(value, str):
         return value.strip().lower()
     return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -1,6 +1,5 @@
 import importlib.util
 import json
-import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,7 @@ from rich.console import Console
 
 import blitz_agents
 from blitz_agents import Tournament
-from blitz_common import claimed_file, made_for_notes
+from blitz_common import claimed_file, made_for_notes, warning_on_failure
 from blitz_env import UserError
 
 from .._options import AGENT_HELP, Game, HouseRules, Json, Players, Ray, Seed, Workers, named_rules
@@ -51,16 +50,13 @@ def command(
 
 
 def _draw_heat_map(result: Tournament, path: Path | None, force: bool) -> Path | None:
-    """Where the picture went. Failing to write it does not cost the results."""
-    if path is None and not importlib.util.find_spec("matplotlib"):
-        return None
-    try:
-        with claimed_file(path or "tournament.png", force and path is not None) as target:
+    """Where the picture went, if anywhere."""
+    if path or importlib.util.find_spec("matplotlib"):
+        wanted = path or "tournament.png"
+        with warning_on_failure(wanted), claimed_file(wanted, force and bool(path)) as target:
             result.plot(target, overwrite=True)
-    except Exception as error:
-        warnings.warn(f"The heat map was not written: {error}", stacklevel=1)
-        return None
-    return target
+            return target
+    return None
 
 
 def _show_tournament(result: Tournament, plot: Path | None) -> None:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from blitz_common import InputError, PathLike, require, reworded, user_path, write_atomically
+from blitz_common import InputError, PathLike, reworded, user_path, write_atomically
 from blitz_common.jobs import Runner, inside_job, open_runner
 
 from .._runs.folder import locked
 from .._runs.plan import parse_plan
+from .._runs.train import RUNS, require_training
 from .claim import claim
 from .inputs import Inputs
 from .measures import Measure, Workplace, measure_for
@@ -21,8 +22,6 @@ from .suite_file import find_suite, read_suite
 from .summary import summarise
 from .tables import write_tables
 from .trial import trial_job
-
-_RUNS = Path("runs")
 
 
 @dataclass(frozen=True)
@@ -68,12 +67,11 @@ def benchmark(
             "A job cannot start a benchmark. If your algorithm's module starts one when it is "
             'imported, put that call under `if __name__ == "__main__":`.'
         )
-    for module in ("torch", "tensorboard", "matplotlib"):
-        require(module, "train")
+    require_training()
     from .figures import draw_figures
 
     name = "suite" if isinstance(suite, Mapping) else find_suite(suite).stem
-    store = Store(_RUNS / f"benchmark-{name}" if out is None else user_path(out))
+    store = Store(RUNS / f"benchmark-{name}" if out is None else user_path(out))
     begun = store.read_claim()
     asked = read_suite(suite, begun.suite if begun else None)
     inputs = Inputs(asked, on_cluster=ray is not None)

@@ -10,9 +10,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
 from blitz_agents.internal import heat_map
+from blitz_common import warning_on_failure
 from blitz_common.figures import LINE_INCHES, label, lines_of, save
 
-from .._runs.plots import warning_on_failure
 from .measures import Measure
 from .rows import Results, select
 

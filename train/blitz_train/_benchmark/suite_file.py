@@ -57,7 +57,6 @@ def read_suite(source: PathLike | Mapping[str, Any], begun: Suite | None = None)
         raise InputError(f"seeds must be a list, like [0, 1, 2], not {table['seeds']!r}")
 
     defaults = earlier_defaults(table)
-    table = {key: list(each) if isinstance(each, range) else each for key, each in table.items()}
     table |= {"version": VERSION, "rules": _read_rules(table.pop("game", None), table)}
     entries = table.pop("algorithms", [])
     defaults |= measure_for(Suite.parse(table)).defaults

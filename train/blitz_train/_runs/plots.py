@@ -1,27 +1,16 @@
 """A run's learning curve."""
 
-import contextlib
-import warnings
-from collections.abc import Iterator
 from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
+from blitz_common import warning_on_failure
 from blitz_common.figures import label, save
 
 from .folder import CurvePoint, ExactPoint
 from .plan import Plan
-
-
-@contextlib.contextmanager
-def warning_on_failure(path: Path) -> Iterator[None]:
-    """A picture that cannot be drawn or written never costs the result that it shows."""
-    try:
-        yield
-    except Exception as error:
-        warnings.warn(f"{path} was not drawn: {type(error).__name__}: {error}", stacklevel=1)
 
 
 def plot_curve(curve: list[CurvePoint], plan: Plan, path: Path) -> None:

@@ -33,7 +33,7 @@ from .origins import record_origins
 from .plan import DEFAULT_ALGORITHM, Plan, difference, make_plan, merge, parse_plan, read_toml
 
 _BASELINES = ("random-v0", "greedy-v0", "threshold-v0", NEWEST_CHAMPION)
-_RUNS = Path("runs")
+RUNS = Path("runs")
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ def _refuse_if_taken(folder: RunFolder) -> None:
 def _default_path(config: Mapping[str, Any], stem: str) -> Path:
     players = Rules.from_dict(config["rules"]).players
     algo, seed = config.get("algo", DEFAULT_ALGORITHM), config.get("seed", 0)
-    return _RUNS / re.sub(
+    return RUNS / re.sub(
         r"[^\w-]+", "-", f"{stem or algorithm_name(algo)}-{players}p-seed{seed}".lower()
     )
 
@@ -157,11 +157,15 @@ def _latest(path: Path) -> Path:
     return [path, *(each for each in present if RunFolder(each).is_taken())][-1]
 
 
+def require_training() -> None:
+    for module in ("torch", "tensorboard", "matplotlib"):
+        require(module, "train")
+
+
 def execute(
     plan: Plan, folder: RunFolder, resume: bool, progress: Callable[[Progress], None] | None = None
 ) -> TrainingResult:
-    for module in ("torch", "tensorboard", "matplotlib"):
-        require(module, "train")
+    require_training()
     from .._algorithms.isolation import isolated
     from .plots import plot_curve
 

@@ -55,7 +55,7 @@ def _train(run: Run, algorithm: Any, settings: Shared) -> Agent:
         if run.checkpoint:
             load_learner(model.policy, model.policy.optimizer, run.checkpoint)
             model.num_timesteps = run.steps_done
-            if hasattr(model, "learning_starts"):
+            if algorithm is DQN:
                 # The replay buffer is not saved: refill it before learning from it.
                 model.learning_starts += run.steps_done
         reporter = _Reporter(run, settings, model)
