@@ -28,6 +28,7 @@ class _Solved(NamedTuple):
     iterations: int
 
 
+@np.errstate(under="ignore")
 def _average(subgame: Subgame, sums: np.ndarray) -> np.ndarray:
     """The average policy as it will be stored, and uniform in states that it never reaches."""
     totals = sums.sum(1, keepdims=True)

@@ -22,6 +22,12 @@ def is_agent(thing: Any) -> bool:
     return hasattr(thing, "act") and not isinstance(thing, type)
 
 
+def _only_game(own: Any) -> Rules | None:
+    """An object that says `made_for`, as OpenSpiel's policies do, plays only that game."""
+    game = getattr(own, "made_for", None)
+    return game if isinstance(game, Rules) else None
+
+
 class Adapted(Player):
     concurrent = False
 
@@ -30,8 +36,9 @@ class Adapted(Player):
         self._adapt(own)
         self.deterministic = self._declared
         Player.reseed(self, seed)
-        # An object that says `made_for`, as OpenSpiel's policies do, plays only that game.
-        if isinstance(game := getattr(own, "made_for", None), Rules):
+        if isinstance(own, Player):
+            self.rules, self.in_force = own.rules, own.in_force
+        elif game := _only_game(own):
             self.rules = self.in_force = game
 
     def _adapt(self, own: Any) -> None:
@@ -59,9 +66,17 @@ class Adapted(Player):
             self._reseed(seed)
 
     def _follow(self, rules: Rules) -> None:
-        if self.rules:
-            check_same_round(self.name, self.rules, rules)
+        self._seat(self._own, rules)
+
+    def _seat(self, own: Any, rules: Rules) -> None:
+        if game := _only_game(own):
+            check_same_round(self.name, game, rules)
+        self._adapt(own.for_rules(rules) if isinstance(own, Player) else own)
         self.in_force = rules
+
+    def made_for(self, players: int) -> Rules | None:
+        own = self._own
+        return own.made_for(players) if isinstance(own, Player) else _only_game(own)
 
     def new_states(self, count: int) -> np.ndarray:
         """One call for each seat, since a memory may start with a random number."""
@@ -149,5 +164,4 @@ class Made(Adapted):
     def _follow(self, rules: Rules) -> None:
         if not is_agent(own := self._maker(rules, self._seed)):
             raise InputError(f"{self.name} must return an object with `act`, not {own!r}")
-        self.in_force = rules
-        self._adapt(own)
+        self._seat(own, rules)

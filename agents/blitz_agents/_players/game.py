@@ -14,10 +14,7 @@ def check_same_round(name: str, own: Rules, asked: Rules) -> None:
     if bool(own.tokens) == bool(asked.tokens):
         asked = dataclasses.replace(asked, tokens=own.tokens)
     if own != asked:
-        raise InputError(
-            f"{name} plays only with {differences(own, asked)}. Name no other rules, and it plays "
-            "its own game."
-        )
+        raise InputError(f"{name} plays only with {differences(own, asked)}. Play by those rules.")
 
 
 def other_games(players: Iterable[Player], rules: Rules) -> dict[str, Rules]:

@@ -225,6 +225,29 @@ def test_a_solution_is_as_good_as_it_says(tmp_path):
         blitz_agents.evaluate(solution, rules=Rules())
 
 
+def test_an_agent_keeps_its_game_behind_a_factory(tmp_path, monkeypatch):
+    solve(TINY, target=0.01).save(tmp_path / "solution.safetensors")
+    (tmp_path / "forgetful.py").write_text(
+        "from blitz_agents import load\n"
+        "solution = lambda rules, seed: load('solution.safetensors')\n"
+        "champion = lambda rules, seed: load('champion')\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert exploitability("forgetful:solution", TINY).value <= 0.01
+    with pytest.raises(UserError, match="plays only with knocker_penalty=2"):
+        exploitability("forgetful:solution", tiny(knocker_penalty=1))
+    house = tiny(three_of_a_kind=30.5)
+    made = exploitability("forgetful:champion", house)
+    assert made.value == pytest.approx(exploitability("champion", house).value)
+    assert made.made_for == {"forgetful:champion": Rules()}
+
+
+def test_solving_under_a_callers_strict_floating_point_errors():
+    with np.errstate(all="raise"):
+        assert solve(TINY, target=1e-3, workers=1).exploitability <= 1e-3
+
+
 def test_an_object_plays_as_it_is_asked_to_or_is_refused():
     assert exploitability(Scaled(1), TINY).value == pytest.approx(0.366555060)
     fixed, first = blitz_agents.load(Scaled(1), deterministic=True), tables.Scripted()
