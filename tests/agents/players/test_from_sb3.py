@@ -221,6 +221,16 @@ def test_what_a_model_does_not_record_can_be_told(tmp_path):
                 from_sb3(reloaded(trained(algorithm, env), tmp_path, plain_env()))
 
 
+@pytest.mark.parametrize("normalize", [False, True])
+def test_weights_that_were_set_from_a_file_have_no_records(normalize):
+    model = trained(A2C, VecNormalize(plain_env(), clip_obs=1) if normalize else plain_env())
+    fresh = A2C("MlpPolicy", plain_env())
+    fresh.set_parameters(model.get_parameters())
+    with pytest.raises(ValueError, match="does not record which wrappers"):
+        from_sb3(fresh)
+    assert_plays_as(from_sb3(fresh, vec_normalize=normalize and model.env), model)
+
+
 def test_another_wrapper_is_refused_until_it_is_named():
     def halve(observations):
         return observations / 2

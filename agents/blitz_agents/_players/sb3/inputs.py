@@ -51,11 +51,10 @@ def statistics(
     raw = saved.get("_last_original_obs" if normalising else "_last_obs")
     if raw is not None and not preprocessed and not view.holds(raw, players):
         raise InputError(f"{name} learnt from other observations than Blitz gives. {_REMEDY}")
-    if saved.get("num_timesteps"):
-        if normalising and not _could_have_served(wrapper, saved):
-            raise InputError(f"{name} did not learn under this VecNormalize. {_REMEDY}")
-        if given is None and not _records_show_it(wrapper, saved, preprocessed):
-            raise InputError(f"{name} does not record which wrappers it learnt under. {_REMEDY}")
+    if normalising and saved.get("num_timesteps") and not _could_have_served(wrapper, saved):
+        raise InputError(f"{name} did not learn under this VecNormalize. {_REMEDY}")
+    if given is None and not _records_show_it(wrapper, saved, preprocessed):
+        raise InputError(f"{name} does not record which wrappers it learnt under. {_REMEDY}")
     if not normalising:
         return None
     scale = 1 / np.sqrt(wrapper.obs_rms.var + wrapper.epsilon)
@@ -69,6 +68,9 @@ def _could_have_served(wrapper: Any, saved: Mapping[str, Any]) -> bool:
 
 
 def _records_show_it(wrapper: Any, saved: Mapping[str, Any], preprocessed: bool) -> bool:
+    if not saved.get("num_timesteps"):  # it is new, unless `set_parameters` brought an optimiser
+        optimizer = getattr(saved.get("policy"), "optimizer", None)
+        return not (optimizer and optimizer.state)
     last, original = saved.get("_last_obs"), saved.get("_last_original_obs")
     if last is None:  # statistics that it learnt under have seen about as many observations
         counted = wrapper is not None and wrapper.norm_obs
