@@ -17,6 +17,7 @@ from .honesty import check_rows_apart, sample_positions
 ONNX_SUFFIX = ".onnx"
 MAX_NETWORK_BYTES = 2**30  # in a file
 _TINY = 1e-37
+_ROUNDING = 1e-2  # in a sum of probabilities
 
 
 def is_onnx(path: PathLike | None) -> bool:
@@ -92,14 +93,14 @@ class Network(Player):
         state = self.new_states(len(masks)) if self.remembers else None
 
         def scores(rows: Any) -> np.ndarray:
-            return self.scores(observations[rows], masks[rows], _rows_of(state, rows))[0]
+            seen, memory = (observations[rows], masks[rows]), _rows_of(state, rows)
+            if self.remembers:  # rows that mix in the memory show a decision later
+                _, memory = self.scores(*seen, memory)
+            return self.scores(*seen, memory)[0]
 
         self.weigh(observations, masks, state)
         check_rows_apart(self.name, scores, len(masks))
-        # A network that ends in a softmax must not get a second one. Scores of 0 and 1 are marks.
-        given = scores(np.arange(len(masks)))
-        adds_up = given.min() >= 0 and np.allclose(given.sum(1), 1, atol=1e-2)
-        self._scores_are_chances = bool(adds_up and (given % 1).any())
+        self._scores_are_chances = _are_chances(scores(np.arange(len(masks))), masks)
         return self
 
     def scores(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
@@ -151,6 +152,15 @@ class Network(Player):
         if self.suffix != ONNX_SUFFIX and is_onnx(path):
             raise InputError(f"This is no ONNX network. End its name in {self.suffix}, not {path}.")
         self.scorer.write(self, path)
+
+
+def _are_chances(scores: np.ndarray, masks: np.ndarray) -> bool:
+    """Whether a softmax made them, masked afterwards or not. Scores of 0 and 1 are only marks."""
+    if scores.min() < 0 or not (scores % 1).any():
+        return False
+    missing = 1 - scores.sum(1)
+    accounted_for = missing.max() < _ROUNDING or not scores[~masks].any()
+    return bool(missing.min() > -_ROUNDING and accounted_for)
 
 
 def _rows_of(state: np.ndarray | None, rows: Any) -> np.ndarray | None:

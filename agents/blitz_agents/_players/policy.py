@@ -44,6 +44,7 @@ class Mlp(Scorer):
         if width != view.actions.count:
             raise InputError(f"The {view.name} view has {view.actions.count} actions, not {width}")
 
+    @np.errstate(all="ignore")  # whatever the caller has set; scores that overflow are refused
     def __call__(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
         values = observations
         if self.normalize:

@@ -52,7 +52,14 @@ class _Called(torch.nn.Module):
 
     def forward(self, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
         result = self.module(inputs[0], **dict(zip(self.names, inputs[1:], strict=True)))
-        return result[: len(self.outputs)] if isinstance(result, tuple) else (result,)
+        outputs = result[: len(self.outputs)] if isinstance(result, tuple | list) else [result]
+        for name, each in zip(self.outputs, outputs, strict=False):
+            if not isinstance(each, torch.Tensor):
+                raise InputError(
+                    f"The module must return its {name} as a tensor, not a {type(each).__name__}. "
+                    "Wrap it in a module that does."
+                )
+        return tuple(outputs)
 
 
 class _NoticesBranches(torch.overrides.TorchFunctionMode):
@@ -75,19 +82,21 @@ class TorchScorer(Scorer):
         self._called = _Called(module, memory is not None)
 
     def _tensors(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, ...]:
-        device = next((each.device for each in self._called.parameters()), "cpu")
         others = map({MASKS: masks, STATE: state}.get, self._called.names)
         arrays = observations.astype(np.float32, copy=False), *others
-        return tuple(torch.tensor(array, device=device) for array in arrays)
+        return tuple(torch.tensor(array, device=_device(self._called)) for array in arrays)
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
         try:
             with torch.no_grad(), _evaluating(self._called):
                 outputs = self._called(self._tensors(observations, masks, state))
-        except RuntimeError as error:
+        except InputError:
+            raise
+        except (RuntimeError, ValueError) as error:
             raise InputError(
                 f"The module fails on float32 observations of shape {observations.shape}: {error}. "
-                "Are view= and players= those that it was made for?"
+                "It must take any number of rows, its weights must be float32 (module.float()), "
+                "and view= and players= must be those that it was made for."
             ) from error
         scores, after, *_ = *(each.float().numpy(force=True) for each in outputs), None, None
         return scores, after
@@ -160,15 +169,22 @@ def _captured(called: _Called, example: tuple[Any, ...]) -> bytes:
     return program.model_proto.SerializeToString()
 
 
+def _device(module: Any) -> torch.device:
+    return next((each.device for each in module.parameters()), torch.device("cpu"))
+
+
 @contextlib.contextmanager
 def _evaluating(module: Any) -> Iterator[None]:
-    """Evaluation mode, without the fused attention that no export knows. All is put back after."""
+    """Evaluation mode, without the autocast and fused attention that no export knows.
+
+    All is put back after.
+    """
     modes = [(part, part.training) for part in module.modules()]
     fused = torch.backends.mha.get_fastpath_enabled()
     try:
         torch.backends.mha.set_fastpath_enabled(False)
         module.eval()
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), torch.autocast(_device(module).type, enabled=False):
             yield
     finally:
         torch.backends.mha.set_fastpath_enabled(fused)

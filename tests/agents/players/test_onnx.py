@@ -123,6 +123,22 @@ class Centred(nn.Linear):
         return super().forward(observations - observations.mean(0))
 
 
+class Named(nn.Linear):
+    def forward(self, observations):
+        return {"logits": super().forward(observations)}
+
+
+class SharesItsMemory(Remembering):
+    def forward(self, observations, state):
+        scores, state = super().forward(observations, state)
+        return scores, state - state.mean(0)
+
+
+class MaskedAfterwards(nn.Linear):
+    def forward(self, observations, masks):
+        return super().forward(observations).softmax(1) * masks
+
+
 class Noisy(nn.Linear):
     def forward(self, observations):
         return super().forward(observations) + torch.tensor(np.random.default_rng().random(7))
@@ -135,6 +151,12 @@ class Noisy(nn.Linear):
         (Centred(192, 7), "Rows must not mix"),
         (Branching(192, 7), "Rows must not mix"),
         (Noisy(192, 7), "uses chance"),
+        (Named(192, 7), "scores as a tensor, not a dict"),
+        (nn.Linear(192, 7).double(), r"module\.float\(\)"),
+        (
+            nn.Sequential(nn.Linear(192, 7), nn.BatchNorm1d(7, track_running_stats=False)),
+            "any number of rows",
+        ),
         (nn.Sequential(nn.Linear(192, 7), nn.Threshold(9, np.nan)), "not finite"),
         (nn.Sequential(nn.Linear(192, 7), nn.Threshold(9, -np.inf)), "not finite"),
     ],
@@ -142,6 +164,25 @@ class Noisy(nn.Linear):
 def test_a_broken_module_is_refused(module, cause):
     with pytest.raises(ValueError, match=cause):
         blitz_agents.from_torch(module)
+
+
+def test_rows_must_not_mix_in_the_memory():
+    with pytest.raises(ValueError, match="Rows must not mix"):
+        blitz_agents.from_torch(SharesItsMemory(), initial_state=np.zeros(5))
+
+
+def test_the_callers_autocast_does_not_reach_the_network():
+    module, (seen, masks) = odd_network().eval(), sample_positions(COMPACT, blitz_env.Rules())
+    with torch.autocast("cpu"):
+        agent = blitz_agents.from_torch(module)
+    assert np.array_equal(agent.act(seen, masks), best(module(torch.tensor(seen)), masks))
+
+
+def test_probabilities_that_are_masked_after_the_softmax_get_no_second_one():
+    module, (seen, masks) = MaskedAfterwards(192, 7), sample_positions(COMPACT, blitz_env.Rules())
+    own = module(torch.tensor(seen), torch.tensor(masks)).detach().numpy()
+    chances = blitz_agents.from_torch(module, deterministic=False).probabilities(seen, masks)
+    assert chances == pytest.approx(own / own.sum(1, keepdims=True), abs=1e-5)
 
 
 def test_a_module_that_branches_is_asked_one_row_at_a_time():
