@@ -1,12 +1,16 @@
 """Players for Blitz: baselines, search, trained policies, and their evaluation."""
 
 from ._advice.advise import MoveAdvice, advise
+from ._advice.review import Review, ReviewedMove, review
 from ._arena.evaluate import Evaluation, evaluate
 from ._arena.tournament import Tournament, tournament
+from ._arena.weakness import Weakness, local_best_response
 from ._exact.exploitability import Exploitability, exploitability
 from ._exact.solve import solve
 from ._players.agent import Agent
 from ._players.load import load
+from ._players.lookahead.beliefs import Belief, beliefs
+from ._players.lookahead.player import LookAhead
 from ._players.own_game import rules_for
 from ._players.policy import Policy
 from ._players.sb3 import from_sb3
@@ -19,21 +23,29 @@ from ._terminal.play import play
 __all__ = [
     "Advice",
     "Agent",
+    "Belief",
     "Evaluation",
     "Exploitability",
+    "LookAhead",
     "MoveAdvice",
     "Policy",
+    "Review",
+    "ReviewedMove",
     "Search",
     "Session",
     "Solution",
     "Tournament",
+    "Weakness",
     "advise",
+    "beliefs",
     "evaluate",
     "exploitability",
     "from_sb3",
     "from_torch",
     "load",
+    "local_best_response",
     "play",
+    "review",
     "rules_for",
     "solve",
     "tournament",

@@ -139,3 +139,7 @@ class BatchEnv:
         twin = copying.copy(self)
         twin._set, twin._reused = self._set.clone(games), None
         return twin
+
+
+def games_of(batch: BatchEnv) -> GameSet:
+    return batch._set

@@ -23,7 +23,7 @@ from blitz_common import (
 
 from .._engine import kernels
 from .._engine.full_view import observe_state
-from .._engine.state import GAME, NOBODY
+from .._engine.state import GAME, NOBODY, Phase
 from .._spec.observations import as_rows
 from .._spec.options import Options, blank_games
 from .._spec.rules import Rules
@@ -38,6 +38,7 @@ from .values import SHUFFLED, Snapshot, Step, named_fields, put_games, take_game
 Watcher: TypeAlias = Callable[[np.ndarray], None]
 
 _BOOKKEEPING_BYTES = 256  # a game's masks, rewards and indexes, generously
+_OVER = int(Phase.OVER)
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -236,6 +237,9 @@ class GameSet:
             self._recorder.write()
 
     # Observing
+
+    def unfinished(self, rows: np.ndarray) -> np.ndarray:
+        return rows[self.games["phase"][rows] != _OVER]
 
     def turns(self, rows: Any = slice(None)) -> np.ndarray:
         return self.games["turn"][rows].astype(np.int64)

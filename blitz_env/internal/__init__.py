@@ -1,13 +1,16 @@
 """What Blitz's other packages may use beside the public names. It can change in any release."""
 
 # ruff: noqa: F401
+from .._adapters.batch import games_of
 from .._adapters.one_seat import OneSeatAdapter
+from .._analysis.position import split_observation
 from .._game.devices import Cpu, Device, find_device, parse_device, present_device
 from .._game.game_set import GameSet
 from .._game.one_game import OneGame
 from .._game.opponents import Opponents, Seating, seat_groups
 from .._game.playback import Playback
 from .._game.rig import Rig
+from .._game.values import put_games, take_games
 from .._records.transcript import to_line
 from .._render import RENDER_METADATA
 from .._render.commentary import Commentary, seen_move

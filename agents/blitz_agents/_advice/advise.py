@@ -1,22 +1,32 @@
 """The moves of a position, ranked by the chance of winning the match."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from blitz_common import InputError, InputTypeError, Z, checked_seed, derive_small_seed, whole
+from blitz_common import (
+    InputError,
+    InputTypeError,
+    Z,
+    checked_seed,
+    derive_seed,
+    derive_small_seed,
+    whole,
+)
 from blitz_env import Position, Rules, action_name
-from blitz_env.internal import CARDS, GameSet, find_view
+from blitz_env.internal import HISTORY, GameSet
 
-from .._players.champion import NEWEST_CHAMPION
 from .._players.load import load
-from .._players.own_game import rules_for
+from .._players.lookahead.beliefs import situation
+from .._players.lookahead.model import SOME_SLIPS, Model
+from .._players.lookahead.play_outs import Simulator, Trial
 from .._players.search import MAX_BUDGET, Advice
 from .opinion import opinion
-from .play_outs import play_out
 
 BEST_PLAYER = "champion"
+_WORLDS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,7 @@ class MoveAdvice(Advice):
     win_chance: float  # of the match, if the champion plays on in every seat
     win_interval: tuple[float, float]  # 95%, for the sampling alone
     probability: float  # that the agent who was asked makes this move
+    level: bool  # one of several at the top that the play-outs cannot tell apart
 
 
 def advise(
@@ -40,27 +51,37 @@ def advise(
     """
     if not isinstance(position, Position):
         raise InputTypeError("Expected a Position. blitz_env.describe makes one of an observation.")
-    pack: dict[str, Any] = {"pack": position.pack} if position.pack else {}
-    rules = rules or rules_for([agent], players=position.players, **pack)
-    seen, seed = position.observe(rules), checked_seed(seed)
-    if seen["action_mask"].sum() < 2:
+    if position.to_act != 0 or position.phase == "over":
         raise InputError("This seat has no choice to make")
-    games = GameSet(1, rules, seed=seed)
-    games.sample(seen["observation"], CARDS, seed)
-    asked = load(agent, games.rules, derive_small_seed(seed, "asked"))
+    (rules, seen), seed = situation(position, agent, rules), checked_seed(seed)
+    games = GameSet(1, rules)
+    games.sample(seen, HISTORY, seed)
+    asked = load(agent, rules, derive_small_seed(seed, "asked"))
     return rank_moves(games, opinion(asked, games)[0], budget, seed)
+
+
+@functools.lru_cache(4)  # with the odds that it has measured, and the hands that it has read
+def _champions_view(rules: Rules, budget: int) -> Simulator:
+    return Simulator(Model(load(BEST_PLAYER, rules), rules, SOME_SLIPS), budget)
 
 
 def rank_moves(
     position: GameSet, probabilities: np.ndarray, budget: int, seed: int
 ) -> list[MoveAdvice]:
     """Advice for the seat to act in a set of one game, from that seat's observation alone."""
-    budget, view = whole("budget", budget, 1, MAX_BUDGET), find_view("history")
-    (observation,), (mask,) = position.observe(position.rows, position.turns(), view)
-    actions = np.flatnonzero(mask)
-    best = load(NEWEST_CHAMPION, position.rules, derive_small_seed(seed, "play-outs"))
-    own_choice = int(opinion(best, position)[0][actions].argmax())
-    lost, chances = play_out(observation, view, actions, best, position.rules, budget, seed)
+    simulator = _champions_view(position.rules, whole("budget", budget, 1, MAX_BUDGET))
+    (observation,), (mask,) = position.observe(position.rows, position.turns(), HISTORY)
+    belief, actions, batches = simulator.belief(observation, seed), np.flatnonzero(mask), []
+    tried = np.tile(actions, (_WORLDS_AT_ONCE, 1))
+    while budget > 0:
+        batches += simulator.play_out([Trial(belief, tried, derive_seed(seed, len(batches)))])
+        budget -= batches[-1].moves
+    chances = np.concatenate([batch.payoffs for batch in batches])
+    lost = np.concatenate([batch.lives_lost for batch in batches])
+    # Of moves that did equally well, the champion's own comes first.
+    order = np.lexsort([-simulator.agents_chances(belief, actions), -chances.mean(0)])
+    gaps, stake = chances[:, order[:1]] - chances, simulator.stake(belief)
+    level = np.array([gap.mean() <= margin(gap, stake) for gap in gaps.T])
     return [
         MoveAdvice(
             action=int(actions[move]),
@@ -70,24 +91,18 @@ def rank_moves(
             win_chance=float(chances[:, move].mean()),
             win_interval=_interval(chances[:, move], 1),
             probability=float(probabilities[actions[move]]),
+            level=bool(level[move] and level.sum() > 1),
         )
-        for move in _ranking(chances, own_choice)
+        for move in order
     ]
 
 
-def _ranking(chances: np.ndarray, own_choice: int) -> list[int]:
-    """By the mean, except that chance alone does not put a move above the champion's own."""
-    gains = chances - chances[:, [own_choice]]
-    better = [gain.mean() > _margin(gain) for gain in gains.T]
-    moves = range(len(better))
-    return sorted(moves, key=lambda m: (not better[m], m != own_choice, -gains[:, m].mean()))
-
-
-def _margin(samples: np.ndarray) -> float:
-    # Play-outs that all agree may still have missed a rare outcome.
-    return float(max(Z * samples.std(ddof=1) / np.sqrt(len(samples)), Z**2 / len(samples)))
+def margin(samples: np.ndarray, step: float, errors: float = Z) -> float:
+    """Of their mean. Samples that all agree may still have missed a rare one, a `step` away."""
+    spread = errors * samples.std(ddof=1) / np.sqrt(len(samples))
+    return float(max(spread, step * errors**2 / len(samples)))
 
 
 def _interval(samples: np.ndarray, most: float) -> tuple[float, float]:
-    mean, margin = float(samples.mean()), _margin(samples)
-    return max(mean - margin, 0.0), min(mean + margin, float(most))
+    mean, error = float(samples.mean()), margin(samples, 1)
+    return max(mean - error, 0.0), min(mean + error, float(most))

@@ -10,12 +10,15 @@ from blitz_env.internal.engine import ACTIONS
 
 from .._players.agent import Player
 
+_ASKINGS, _FEW_ASKINGS = 50, 5  # of an agent that does not state its chances
+
 
 def opinion(agent: Player, position: GameSet, state: Any = None) -> tuple[np.ndarray, Any]:
     """The chance of each card action in a set of one game, and the agent's memory after it."""
     if agent.remembers and state is None:
         state = agent.new_states(1)
-    rows = position.rows.repeat(1 if agent.states_chances else agent.askings)
+    askings = _FEW_ASKINGS if agent.thinks else _ASKINGS
+    rows = position.rows.repeat(1 if agent.states_chances else askings)
     seen = position.observe(rows, position.turns(rows), agent.reads)
     states = None if state is None else state[rows]
     if agent.states_chances:

@@ -41,10 +41,7 @@ def play_in_parts(
 
     The parts and their agents' seeds depend on no number of threads, and so neither does a result.
     """
-    threads = usable_cores() if workers is None else whole("workers", workers, 1, MAX_THREADS)
     size = GAMES_IN_A_PART // len(seated)
-    firsts = range(0, sets, size)
-    threads = min(threads, len(firsts)) if all(each.concurrent for each in seated) else 1
 
     def play_part(first: int) -> Result:
         copies = {
@@ -54,8 +51,21 @@ def play_in_parts(
         numbers = np.arange(first, min(first + size, sets))
         return play(numbers, Seating([copies[player] for player in seated]))
 
+    return side_by_side(play_part, range(0, sets, size), seated, workers)
+
+
+def side_by_side(
+    work: Callable[[Any], Result],
+    tasks: Sequence[Any],
+    agents: Sequence[Player],
+    workers: int | None,
+    stop: threading.Event | None = None,
+) -> list[Result]:
+    """The result of each task, from as many threads as these agents allow."""
+    threads = usable_cores() if workers is None else whole("workers", workers, 1, MAX_THREADS)
+    threads = min(threads, len(tasks)) if all(each.concurrent for each in agents) else 1
     with one_thread_each() if threads > 1 else contextlib.nullcontext():
-        return share_tasks(play_part, firsts, threads)
+        return share_tasks(work, tasks, threads, stop)
 
 
 @contextlib.contextmanager

@@ -11,7 +11,6 @@ from blitz_env.internal.engine import SLOTS
 
 from .._kernels.tree import lay_tables
 from .._players.agent import Player
-from .._players.strategy import Strategy
 from .game import ONE_ROUND, Progress, Subgame
 
 _STATES_AT_ONCE = 2048  # keeps their games and observations in cache
@@ -22,12 +21,7 @@ class Questioner:
     """Asks an agent for its probabilities if it samples, and else for its moves."""
 
     def __init__(self, agent: Player) -> None:
-        if agent.remembers and not isinstance(agent, Strategy):
-            raise InputError(
-                f"{agent.name} has memory (initial_state), so its moves can depend on the order "
-                "of its own draws and on earlier rounds. Exact answers need an agent whose moves "
-                "depend only on the public history and its present hand."
-            )
+        agent.memory_in_round(np.empty(0, np.int64))
         if agent.samples and not agent.states_chances:
             raise InputError(
                 f"{agent.name} samples its moves, and one draw of its moves is not its policy. An "
@@ -50,8 +44,7 @@ class Questioner:
                 lay_tables(subgame.tree.games, decisions[part], cards, records)
             rows = games.rows[: len(cards)]
             seen = games.observe(rows, games.turns(rows), agent.reads)
-            # All that a strategy remembers is the first discard.
-            state = np.full(len(rows), subgame.first_discard) if agent.remembers else None
+            state = agent.memory_in_round(np.full(len(rows), subgame.first_discard))
             with self._turn:
                 agent.check(*seen, askings)
                 played, _ = agent.chances_as_played(*seen, state)

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from blitz_env.internal.engine import (
-    DECK, KNOCK, MAX_PLAYERS, NO_CARD, SLOTS, TAKE, Array, Game, Games, Phase, branch, count,
-    drawable_by, gather_actions, hand_size, jit, kernel, legal_actions, nth, place_hidden_cards,
-    play, players_in, read_cards_view, shuffle_stock, stack, unseen_by,
+    DECK, MAX_PLAYERS, SLOTS, Array, Game, Games, Phase, branch, count, gather_actions, jit, kernel,
+    legal_actions, nth, place_hidden_cards, play, players_in, read_cards_view, shuffle_stock, stack,
 )  # fmt: skip
 
-from .beliefs import start_chain, stir
+from .chain import start_chain, stir
 from .scripted import next_planned_move
+from .worlds import cards_add_up, keep_stock_in_step
 
 CHAIN = np.dtype(
     [
@@ -45,19 +45,9 @@ _NEGLIGIBLE = 0.004  # in lives
 
 
 @jit
-def _move_top_to_bottom(game: Game) -> None:
-    top = game.stock[game.stock_size - 1]
-    for height in range(game.stock_size - 1, 0, -1):
-        game.stock[height] = game.stock[height - 1]
-    game.stock[0] = top
-
-
-@jit
 def _play_out(game: Game, action: int, plan: Array) -> int:
     """Make a move, then let everybody follow the plan. Returns the number of moves made."""
-    if action == TAKE or action == KNOCK:  # noqa: SIM109
-        # The others then draw what they would after a draw, so luck cancels between the moves.
-        _move_top_to_bottom(game)
+    keep_stock_in_step(game, action)
     moves = 0
     while game.phase == Phase.CHOOSE or game.phase == Phase.DISCARD:
         play(game, next_planned_move(game, plan) if moves else action)
@@ -128,27 +118,6 @@ def _weigh(
     weighing.best = nth(legal, _leader(weighing, contenders))
 
 
-@jit
-def _is_playable(game: Game, legal: int) -> bool:
-    """Whether seat 0 has these moves, and the cards add up. Play-outs rely on both."""
-    places = game.stock_size
-    for seat in range(1, game.rules.players):
-        hidden = hand_size(game, seat) - count(game.seats[seat].known)
-        if hidden < 0:
-            return False
-        places += hidden
-    choosing = game.phase == Phase.CHOOSE
-    return (
-        game.turn == 0
-        and players_in(game) > 1
-        and legal & ~legal_actions(game) == 0
-        and count(game.seats[0].hand) == hand_size(game, 0) > 0
-        and places == count(unseen_by(game, 0))
-        and choosing <= game.stock_size <= count(drawable_by(game, 0))
-        and (game.top != NO_CARD or not choosing)
-    )
-
-
 @kernel
 def weigh_moves(
     views: Array,
@@ -169,7 +138,8 @@ def weigh_moves(
             out[row].best = nth(legal, 0) if legal else 0
             continue
         read_cards_view(views[row], guess)
-        if not _is_playable(guess, legal) or not place_hidden_cards(guess, branch(key, row)):
+        playable = guess.turn == 0 and legal & ~legal_actions(guess) == 0 and cards_add_up(guess)
+        if not playable or not place_hidden_cards(guess, branch(key, row)):
             return False
         _weigh(scratch, legal, plans[players_in(guess)], chains[0], budget, cuts, out[row])
     return True

@@ -74,7 +74,7 @@ class Player(Agent):
     in_force = Rules()  # the game that it has been told to play
     deterministic: bool | None = True  # None for a user's object that does not say
     states_chances = True  # whether it can `weigh`
-    askings = 50  # how often to ask it instead, to see its chances
+    thinks = False  # whether a move takes it milliseconds or more
     masked = True  # or else it may choose an illegal move, which is replaced
     remembers = False
     initial_state: Callable[[], np.ndarray]  # only if it remembers
@@ -101,8 +101,8 @@ class Player(Agent):
     def chances_as_played(
         self, observations: np.ndarray, masks: np.ndarray, state: Any
     ) -> tuple[Any, Any]:
-        """`weigh` if it samples, and else its one move for certain."""
-        weigh = type(self).weigh if self.samples else Player.weigh
+        """`weigh` if it samples by that, and else one of its moves for certain."""
+        weigh = type(self).weigh if self.samples and self.states_chances else Player.weigh
         return weigh(self, observations, masks, state)
 
     def check(self, observations: np.ndarray, masks: np.ndarray, askings: int) -> None:
@@ -143,6 +143,16 @@ class Player(Agent):
     def new_states(self, count: int) -> np.ndarray:
         """The memories of so many seats at the start of a match."""
         return np.repeat(self.initial_state()[None], count, 0)
+
+    def memory_in_round(self, first_discards: np.ndarray) -> np.ndarray | None:
+        """Its memory in rounds that it has not followed, which began with these discards."""
+        if self.remembers:
+            raise InputError(
+                f"{self.name} has memory (initial_state), so its moves can depend on the order of "
+                "its own draws and on earlier rounds. Exact answers and beliefs need an agent "
+                "whose moves depend only on the public history and its present hand."
+            )
+        return None
 
     # Playing in Blitz's games
 

@@ -27,11 +27,21 @@ SB3_PREFIX = "sb3:"
 _IMPORT_PATH = re.compile(r"([^\W\d][\w.]*):([^\W\d]\w*)")
 _ASKINGS = 8  # in each position, to check an agent's play against its probabilities
 
+
+def _lookahead(seed: int) -> Player:
+    from .lookahead.player import LookAhead  # which loads its own agent
+
+    player = LookAhead("champion-v1", seed=seed)
+    player.name = "lookahead-v0"
+    return player
+
+
 _BUILT_IN: dict[str, Callable[[int], Player]] = {
     "random-v0": Random,
     "greedy-v0": lambda seed: Scripted("greedy-v0", GREEDY_PLANS),
     "threshold-v0": lambda seed: Scripted("threshold-v0", THRESHOLD_PLANS),
     "search-v0": lambda seed: Search(seed=seed),
+    "lookahead-v0": _lookahead,
     **{name: partial(Champion, name) for name in CHAMPIONS},
 }
 _FULL_NAMES = {name.removesuffix("-v0"): name for name in _BUILT_IN} | {"champion": NEWEST_CHAMPION}

@@ -35,7 +35,7 @@ class Search(Player):
     """
 
     deterministic = states_chances = False
-    askings = 5  # each answer takes milliseconds
+    thinks = True
 
     def __init__(
         self, rules: Rules | None = None, *, budget: int = DEFAULT_BUDGET, seed: int | None = 0

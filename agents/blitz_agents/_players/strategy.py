@@ -88,6 +88,9 @@ class Strategy(Player):
     def _follow(self, rules: Rules) -> None:
         check_same_round(self.name, self.rules, rules)
 
+    def memory_in_round(self, first_discards: np.ndarray) -> np.ndarray | None:
+        return first_discards if self.remembers else None
+
     def weigh(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
         table, games = self._table, scratch_games(observations, len(masks), self.rules)
         assert self.reads.read

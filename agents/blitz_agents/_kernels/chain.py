@@ -1,4 +1,4 @@
-"""Guessing hidden hands from what their holders took, threw and passed over.
+"""How `search` guesses hidden hands, in microseconds: a belief takes a thousand times as long.
 
 A Metropolis chain moves hidden cards about, weighing each hand by how well it explains its
 holder's play. The weights are soft, so an eccentric opponent is never impossible.
