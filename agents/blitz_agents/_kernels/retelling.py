@@ -42,9 +42,10 @@ def _last_discard(seen: Game, seat: int) -> int:
 
 @jit
 def _handed_on(seen: Game, seat: int) -> int:
-    """The cards that the next seat must have found on top."""
-    following = seen.seats[next_in(seen, seat)]
-    return following.passed | following.known | _last_discard(seen, seat)
+    """The cards that the next seat must have found on top, but for one that a knock left there."""
+    following, left = seen.seats[next_in(seen, seat)], seen.seats[seat].passed
+    found = (following.passed | following.known) & ~(left * (seat == seen.knocker))
+    return found | _last_discard(seen, seat)
 
 
 @jit
@@ -58,7 +59,8 @@ def _to_take(game: Game, seen: Game, seat: int, first: int) -> int:
     own, before = seen.seats[seat], _previous(seen, seat)
     offered = seen.seats[before].discarded | only(first) * (before == seen.dealer)
     thrown_again = offered & own.discarded & ~own.passed & ~_last_discard(seen, before)
-    return (own.known | thrown_again) & ~game.seats[seat].known & ~game.seats[seat].discarded
+    taken = own.known & ~only(seen.taken) | thrown_again
+    return taken & ~game.seats[seat].known & ~game.seats[seat].discarded
 
 
 @jit

@@ -148,6 +148,23 @@ def deal_worlds(
     return True
 
 
+@kernel
+def add_chances_given_others(
+    games: Games, seat: int, hands: Array, weights: Array, chances: Array
+) -> None:
+    """For each game: the chance of each hand for this seat, were the others' hands known."""
+    for row in range(len(games)):
+        game, total = games[row], 0.0
+        held = game.seats[seat].hand
+        elsewhere, undrawable = ~(held | _stock_of(game)), held & ~drawable_by(game, 0)
+        for number in range(len(hands)):
+            fits = not hands[number] & elsewhere | undrawable & ~hands[number]
+            total += weights[number] * fits
+        for number in range(len(hands)):
+            fits = not hands[number] & elsewhere | undrawable & ~hands[number]
+            chances[number] += weights[number] * fits / total
+
+
 @jit
 def keep_stock_in_step(game: Game, action: int) -> None:
     """Before a move that draws no card: the others then get what they would after a draw."""

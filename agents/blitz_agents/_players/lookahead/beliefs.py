@@ -19,7 +19,7 @@ from .unordered import cards_of, sampled_weights
 
 _LEAST = 1e-150  # of a possible hand's weight, beside the likeliest's
 _NEGLIGIBLE = 1e-12  # a chance that `hands` leaves out
-_SAMPLES = 16_384  # behind `hands`, where there are several opponents
+_SAMPLES = 2048  # behind `hands`, where there are several opponents
 
 
 def beliefs(
@@ -105,15 +105,18 @@ class Belief:
         """
         if whole("seat", seat, 1, self.rules.players - 1) not in self._others:
             raise InputError(f"Seat {seat} is out, so it has no hand")
-        weights = self._weights[seat]
-        if len(self._others) > 1:
-            games = blank_games(_SAMPLES, self.rules, ONE_ROUND)
-            self._deal(games, self._seed, begun=-1)
-            held = np.searchsorted(self._hands, games["seats"]["hand"][:, seat])
-            weights = np.bincount(held, minlength=len(self._hands))
+        weights = self._marginal(seat)
         order = np.argsort(-weights, kind="stable")
         order = order[weights[order] > _NEGLIGIBLE * weights.sum()]
         return cards_of(self._hands[order]), weights[order] / weights[order].sum()
+
+    def _marginal(self, seat: int) -> np.ndarray:
+        """The seat's exact chances given the others' hands, on average over samples of those."""
+        games = blank_games(_SAMPLES if len(self._others) > 1 else 1, self.rules, ONE_ROUND)
+        self._deal(games, self._seed, begun=-1)
+        chances = np.zeros(len(self._hands))
+        worlds.add_chances_given_others(games, seat, self._hands, self._weights[seat], chances)
+        return chances
 
     def sample_games(self, count: int, *, seed: int | None = None, **options: Any) -> BatchEnv:
         """As `blitz_env.sample_games`, with the hidden hands drawn from this belief."""

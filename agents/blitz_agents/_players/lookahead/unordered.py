@@ -4,14 +4,16 @@ import numpy as np
 
 from blitz_common import derive_key, derive_seed
 from blitz_env.internal import put_games, take_games
-from blitz_env.internal.engine import DECK, HAND, Games, Phase
+from blitz_env.internal.engine import CARD_POINTS, DECK, HAND, RANKS, Games, Phase
 
-from ..._kernels import retelling
+from ..._kernels import reading, retelling
 from .model import Model
 from .ordered import all_hands, as_dealt
 
 _TELLINGS, _FEWEST_TELLINGS = 16_384, 2048  # for all the opponents together, and for each
-_BLUR = 0.02  # the share of the weight that goes to hands one card away from those sampled
+# The shares of a sampled hand's weight that go to hands in which the same cards score, and to those
+# that differ from it in one card.
+_TO_ALIKE, _TO_NEAR = 0.4, 0.02
 
 
 def sampled_weights(model: Model, seen: Games, seat: int, seed: int) -> np.ndarray:
@@ -41,7 +43,8 @@ def sampled_weights(model: Model, seen: Games, seat: int, seed: int) -> np.ndarr
     if not weights.any():  # a described position that play does not reach
         return np.ones(len(hands))
     held = np.searchsorted(hands, records["seats"]["hand"][weights > 0, seat])
-    return _blurred(np.bincount(held, weights[weights > 0], len(hands)), hands)
+    reading.keep_possible(hands, possible := np.ones(len(hands)), seen, seat)
+    return _blurred(np.bincount(held, weights[weights > 0], len(hands)), hands, possible)
 
 
 def cards_of(hands: np.ndarray) -> np.ndarray:
@@ -49,9 +52,16 @@ def cards_of(hands: np.ndarray) -> np.ndarray:
     return np.nonzero(hands[:, None] >> np.arange(DECK) & 1)[1].reshape(-1, HAND)
 
 
-def _blurred(weights: np.ndarray, hands: np.ndarray) -> np.ndarray:
+def _blurred(weights: np.ndarray, hands: np.ndarray, possible: np.ndarray) -> np.ndarray:
     """Samples miss most hands, and at a crowded table few of those that they hit fit together."""
-    low, middle, high = cards_of(hands).T
+    cards, weights = cards_of(hands), weights / weights.sum()
+    suits = cards // RANKS
+    totals = ((suits[:, :, None] == suits[:, None]) * CARD_POINTS[cards][:, None]).sum(2)
+    scoring = (1 << cards).sum(1, where=totals == totals.max(1, keepdims=True))
+    _, kinds = np.unique(scoring, return_inverse=True)
+    alike = (np.bincount(kinds, weights) / np.bincount(kinds, possible).clip(1))[kinds]
+    low, middle, high = cards.T
     pairs = np.stack([low * DECK + middle, low * DECK + high, middle * DECK + high])
-    near = np.bincount(pairs.ravel(), np.tile(weights, len(pairs)))[pairs].sum(0)
-    return (1 - _BLUR) * weights / weights.sum() + _BLUR * near / near.sum()
+    near = np.bincount(pairs.ravel(), np.tile(weights, len(pairs)))[pairs].sum(0) * possible
+    spread = _TO_ALIKE * alike + _TO_NEAR * near / (near.sum() or 1)
+    return (1 - _TO_ALIKE - _TO_NEAR) * weights + spread
