@@ -3,6 +3,7 @@
 from ._advice.advise import MoveAdvice, advise
 from ._advice.review import Review, ReviewedMove, review
 from ._arena.evaluate import Evaluation, evaluate
+from ._arena.findings import Finding
 from ._arena.tournament import Tournament, tournament
 from ._arena.weakness import Weakness, local_best_response
 from ._exact.exploitability import Exploitability, exploitability
@@ -26,6 +27,7 @@ __all__ = [
     "Belief",
     "Evaluation",
     "Exploitability",
+    "Finding",
     "LookAhead",
     "MoveAdvice",
     "Policy",

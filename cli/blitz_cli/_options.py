@@ -13,8 +13,8 @@ from blitz_env import Rules, UserError
 
 MISTAKE, INTERRUPTED = 2, 130  # exit codes
 AGENT_HELP = (
-    "A built-in name (random, greedy, threshold, search, champion), a policy or solution file, "
-    "a run folder, sb3:model.zip or my_module:factory."
+    "A built-in name (random, greedy, threshold, search, champion, lookahead), a policy or "
+    "solution file, a run folder, sb3:model.zip or my_module:factory."
 )
 
 Players = Annotated[

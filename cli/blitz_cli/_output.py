@@ -19,7 +19,7 @@ from rich.table import Table
 from rich.text import Text
 
 import blitz_train
-from blitz_agents import Evaluation, Exploitability
+from blitz_agents import Evaluation, Exploitability, Weakness
 from blitz_common import made_for_notes, printable
 
 from ._options import INTERRUPTED
@@ -73,7 +73,9 @@ def show_evaluations(results: Sequence[Evaluation]) -> None:
     show_other_games(*results)
 
 
-def show_other_games(*results: Evaluation | Exploitability | blitz_train.ExploitResult) -> None:
+def show_other_games(
+    *results: Evaluation | Exploitability | Weakness | blitz_train.ExploitResult,
+) -> None:
     """Name both games for each agent that played another than it was made for."""
     notes = (note for each in results for note in made_for_notes(each.made_for, each.rules))
     for note in dict.fromkeys(notes):

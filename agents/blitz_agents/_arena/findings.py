@@ -65,5 +65,5 @@ def breakdown(findings: Iterable[Finding], divisor: int) -> dict[str, dict[str, 
 
 def _kind_of_move(finding: Finding, position: Position) -> str:
     if finding.action < FIRST_DISCARD:
-        return f"{finding.better} instead of {finding.move}"
-    return f"another discard after a {'take' if position.taken else 'draw'}"
+        return f"{finding.move}, where {finding.better} is better"
+    return f"the wrong discard after a {'take' if position.taken else 'draw'}"

@@ -18,7 +18,7 @@ from .._players.load import load
 
 Result = TypeVar("Result")
 
-GAMES_IN_A_PART = 2520
+GAMES_IN_A_PART, _GAMES_OF_A_THINKER = 2520, 32
 _ONE_AT_A_TIME = threading.RLock()  # the limit on NumPy's threads is the whole process's
 
 
@@ -41,7 +41,8 @@ def play_in_parts(
 
     The parts and their agents' seeds depend on no number of threads, and so neither does a result.
     """
-    size = GAMES_IN_A_PART // len(seated)
+    games = _GAMES_OF_A_THINKER if any(each.thinks for each in seated) else GAMES_IN_A_PART
+    size = games // len(seated)
 
     def play_part(first: int) -> Result:
         copies = {

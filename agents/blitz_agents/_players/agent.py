@@ -120,6 +120,11 @@ class Player(Agent):
     def samples(self) -> bool:
         return self.states_chances if self.deterministic is None else not self.deterministic
 
+    @property
+    def can_be_read(self) -> bool:
+        """Whether a look-ahead can ask it about any position, and tens of thousands of them."""
+        return not (self.remembers or self.thinks)
+
     def reseed(self, seed: int) -> None:
         self._rng = np.random.default_rng(derive_seed(seed, "moves"))
 

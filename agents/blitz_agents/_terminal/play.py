@@ -157,14 +157,18 @@ class _Terminal:
         except UserError as error:  # a hint is not worth losing the match for
             return Text(f"No hint: {printable(str(error))}", "yellow")
         keys = {action: key for key, action in choices.items()}
-        liked = max(advice, key=lambda move: move.probability).action
-        verb = "discard " if liked >= FIRST_DISCARD else ""
-        would = f"the {BEST_PLAYER} would {verb}", self._label(liked), f" ({keys[liked]})."
-        lines = [Text.assemble(("Hint: ", "bold green"), *would)]
+        best, ending = (
+            advice[0].action,
+            ", or another move that is level." if advice[0].level else ".",
+        )
+        verb = "discard " if best >= FIRST_DISCARD else ""
+        hint = ("Hint: ", "bold green"), verb, self._label(best), f" ({keys[best]}){ending}"
+        lines = [Text.assemble(*hint)]
         for move in advice:
             label = self._label(move.action)
             label.align("left", len("take [10♥]"))
-            figures = f"plays it {move.probability:4.0%}   wins the match {move.win_chance:5.1%}"
+            figures = f"wins the match {move.win_chance:5.1%}{' level' * move.level:6}   "
+            figures += f"the {BEST_PLAYER} plays it {move.probability:4.0%}"
             lines.append(
                 Text.assemble("  ", (keys[move.action], "bold cyan"), " ", label, "  ", figures)
             )

@@ -114,7 +114,7 @@ def _show_advice(position: Position, moves: list[MoveAdvice], agent: str) -> Non
     for place, move in enumerate(moves, 1):
         low, high = move.win_interval
         table.add_row(
-            f"{place}. {move.move}",
+            f"{place}. {move.move}{' (level)' * move.level}",
             f"[bold]{move.win_chance:.1%}",
             f"{low:.1%}–{high:.1%}",
             f"{move.lives_lost:.3f}",
@@ -122,8 +122,7 @@ def _show_advice(position: Position, moves: list[MoveAdvice], agent: str) -> Non
         )
     console = Console(soft_wrap=True)
     console.print(table)
-    best, second = moves[:2]
-    if second.win_interval[1] >= best.win_interval[0]:
-        print(f"The intervals of {best.move} and {second.move} overlap.")
-    print("The champion plays on in every seat. Its move is first unless one is clearly better.")
+    if moves[0].level:
+        print("The play-outs cannot tell the moves that are marked level apart.")
+    print("The opponents are read as champions, and the champion plays on in every seat.")
     console.print(plain(f"The last column is how likely {agent} is to play each move."))

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from blitz_agents import advise, load
-from blitz_agents._advice.advise import _ranking
 from blitz_env import Position, Rules, UserError
 from tables import DRAW, KNOCK, TAKE, discard
 
@@ -44,9 +43,9 @@ def test_a_case_counted_by_hand(tokens):
     lost = race(own - 1, other) if own > 1 else 0
     won = race(own, other - 2) if other > 2 else 1  # a knocker who is lowest alone loses two
     assert moves[TAKE].lives_lost == 1
-    assert moves[TAKE].win_chance == pytest.approx(lost, abs=0.003)
+    assert moves[TAKE].win_chance == pytest.approx(lost, abs=0.07)  # who starts matters
     assert moves[DRAW].lives_lost == pytest.approx(39 / 45, abs=0.015)
-    assert moves[DRAW].win_chance == pytest.approx((6 * won + 39 * lost) / 45, abs=0.015)
+    assert moves[DRAW].win_chance == pytest.approx((6 * won + 39 * lost) / 45, abs=0.06)
 
 
 def test_a_knock_is_read_as_a_good_hand():
@@ -94,10 +93,23 @@ def test_a_larger_budget_narrows_the_interval():
     assert np.ptp(large) < np.ptp(small) / 1.5
 
 
-def test_only_a_clear_gain_puts_a_move_above_the_champions():
-    luck = np.tile([-0.2, 0.2], 200)
-    own, lucky, better, worse = 0.5 + 0 * luck, 0.51 + luck, 0.55 + luck, 0.4 + luck
-    assert _ranking(np.stack([worse, lucky, own, better], 1), own_choice=2) == [3, 2, 1, 0]
+def test_the_best_move_is_first_and_equal_ones_are_level():
+    # On the last turn, nothing matters but to keep the three hearts. Without them, all is lost.
+    clear, hopeless = (
+        advise(Position(hand, "3D", **LAST_TURN), budget=SMALL)
+        for hand in ("AH KH 8H 2C", "2H 3C 4D 5C")
+    )
+    assert clear[0].move == "discard 2C" and not any(move.level for move in clear)
+    assert all(move.level for move in hopeless)
+    assert [move.win_chance for move in clear] == sorted(m.win_chance for m in clear)[::-1]
+
+
+def test_the_odds_of_the_match_know_who_starts_the_next_round():
+    def chance(dealer):
+        position = Position("2H 3C 4D 5C", "3D", tokens=[1, 0], dealer=dealer, **LAST_TURN)
+        return advise(position, budget=SMALL)[0].win_chance
+
+    assert chance(dealer=0) == pytest.approx(1 - chance(dealer=1)) and chance(dealer=0) > 0.53
 
 
 @pytest.mark.parametrize(

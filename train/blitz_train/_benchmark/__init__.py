@@ -35,6 +35,7 @@ class BenchmarkResult:
     failures: list[dict[str, Any]]  # each with algorithm, players, seed and error
     references: list[dict[str, Any]]  # on a small game: CFR and the baselines
     ranking: list[dict[str, Any]]  # on the full game: by cross-play
+    lookahead: list[dict[str, Any]]  # on the full game, if the suite asks: what it wins
     _results: Results = field(repr=False)
 
     def score_table(self) -> list[list[str]]:
@@ -86,7 +87,9 @@ def benchmark(
             write_tables(measure, results, store)
             write_atomically(store.report, report_text(measure, results))
             draw_figures(measure, results, store.figures)
-    rows = results.model_dump(mode="json", include={"summary", "failures", "references", "ranking"})
+    rows = results.model_dump(
+        mode="json", include={"summary", "failures", "references", "ranking", "lookahead"}
+    )
     return BenchmarkResult(store.path, store.report, measure.name, **rows, _results=results)
 
 

@@ -55,7 +55,7 @@ def _decisive(suite: Suite, begun: Suite, done: list[Trial]) -> dict[str, Any]:
     """
     trained = {trial.entry.label for trial in done}
     places = max((begun.labels.index(label) + 1 for label in trained), default=0)
-    content = suite.model_dump(mode="json")
+    content = suite.model_dump(mode="json", exclude={"lookahead_matches"})
     entries = dict(zip(suite.labels, content["algorithms"], strict=True))
     return content | {
         "measure": measure_for(suite).name,

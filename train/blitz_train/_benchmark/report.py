@@ -25,7 +25,10 @@ def report_text(measure: Measure, results: Results) -> str:
 
 def footnotes(results: Results) -> Iterator[str]:
     """As plain text, for the terminal too."""
-    if select(results.summary + results.ranking + results.cross_play, interval_over="deals"):
+    if select(
+        results.summary + results.ranking + results.cross_play + results.lookahead,
+        interval_over="deals",
+    ):
         yield "† One seed, or all scored alike: the interval is over the deals."
     if select(results.summary, trained_against=True):
         yield "‡ This opponent is in the algorithm's opponents setting, which flatters the score."

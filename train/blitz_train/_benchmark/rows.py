@@ -110,6 +110,7 @@ class Findings(Model):
 
     cross_play: list[Estimate] = pydantic.Field(default_factory=list)
     ranking: list[Estimate] = pydantic.Field(default_factory=list)
+    lookahead: list[Estimate] = pydantic.Field(default_factory=list)
     references: list[Reference] = pydantic.Field(default_factory=list)
     failures: list[Failure]
 

@@ -9,10 +9,10 @@ from blitz_common.models import Document
 
 from .._migrations.benchmarks import claim_today, pairings_today, references_today
 from .._runs.folder import Digests
-from .rows import Reading, Record, Reference
+from .rows import Findings, Reading, Record, Reference
 from .suite import Suite, Trial
 
-_TABLES = ("runs", "curves", "summary", "comparisons", "cross_play", "ranking", "references")
+_TABLES = ("runs", "curves", "summary", "comparisons", *Findings.model_fields.keys() - {"failures"})
 DELETE_TO_REDO = " (Delete the file to make that run again.)"
 
 

@@ -48,6 +48,7 @@ class Suite(Settings):
     seeds: tuple[Annotated[int, Range(0, 2**63 - 1)], ...] = (0, 1, 2, 3, 4)
     matches: _Matches = 4000
     cross_play_matches: _Matches = 1000
+    lookahead_matches: Annotated[int, Range(0, 100_000)] = 0  # against each run; 0 for none
     curve_points: Annotated[int, Range(1, 1000)] = 10
     curve_matches: _Matches = 500
     deal_seed: Annotated[int, Range()] = 0
@@ -69,6 +70,8 @@ class Suite(Settings):
             values = getattr(self, name)
             if not 1 <= len(values) <= most or len(set(values)) < len(values):
                 raise InputError(f"{name} must list 1 to {most} entries, each once")
+        if self.lookahead_matches == 1:
+            raise InputError("lookahead_matches must be 2 or more for an interval, or 0 for none")
         return self
 
     @property

@@ -63,6 +63,8 @@ def read_suite(source: PathLike | Mapping[str, Any], begun: Suite | None = None)
     if begun:
         defaults = {"against": begun.against, "champion": begun.champion}
     suite = Suite.parse(defaults | table)
+    if suite.lookahead_matches and "lookahead" not in measure_for(suite).columns:
+        raise InputError("This suite is scored exactly, so it needs no lookahead_matches")
     for players in suite.players:
         for opponent in suite.against:
             blitz_agents.load(suite.versioned(opponent), suite.rules_for(players))

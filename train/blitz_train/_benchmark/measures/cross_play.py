@@ -15,6 +15,7 @@ from ..rows import Estimate, Findings, Point, Results, Run, Score, select
 from ..seeds import over_seeds
 from .measure import Measure, Workplace
 from .meetings import Meeting, play_meetings
+from .weakness import look_ahead
 
 _ESTIMATE = ("seeds", "iqm", "low", "high", "interval_over")
 
@@ -26,6 +27,7 @@ class CrossPlay(Measure):
         "summary": ("trained_against",),
         "cross_play": ("opponent", *_ESTIMATE),
         "ranking": _ESTIMATE,
+        "lookahead": _ESTIMATE,
     }
 
     @property
@@ -58,7 +60,10 @@ class CrossPlay(Measure):
         ]
 
     def compare(self, runs: list[Run], workplace: Workplace) -> Findings:
-        meetings, failures = play_meetings(self.suite, select(runs, has_policy=True), workplace)
+        saved = select(runs, has_policy=True)
+        meetings, failures = play_meetings(self.suite, saved, workplace)
+        lookahead, more_failures = look_ahead(self.suite, saved, workplace)
+        failures += more_failures
         cross_play, ranking = [], []
         for players in self.suite.players:
             here = select(meetings, players=players)
@@ -68,15 +73,19 @@ class CrossPlay(Measure):
             for label, other in itertools.permutations([row.algorithm for row in ranked], 2):
                 if met := select(here, algorithm=label, opponent=other):
                     cross_play.append(_mean_by_seed(met).replace(opponent=other))
-        return Findings(cross_play=cross_play, ranking=ranking, failures=failures)
+        return Findings(
+            cross_play=cross_play, ranking=ranking, lookahead=lookahead, failures=failures
+        )
 
     def table(self, results: Results) -> list[list[str]]:
         against = (f"against {self.suite.versioned(name)}" for name in self.opponents)
-        rows = [["algorithm", "players", "seeds", "in cross-play", *against]]
+        looks = ["look-ahead wins"] if self.suite.lookahead_matches else []
+        rows = [["algorithm", "players", "seeds", "in cross-play", *against, *looks]]
         for row in select(results.summary, opponent=self.opponents[0]):
             where = {"algorithm": row.algorithm, "players": row.players}
             ranked = [*map(_text, select(results.ranking, **where))] or ["-"]
-            scores = map(_text, select(results.summary, **where))
+            scores = [*map(_text, select(results.summary, **where))]
+            scores += [*map(_text, select(results.lookahead, **where))] or ["-"] * len(looks)
             rows.append([row.algorithm, str(row.players), str(row.seeds), *ranked, *scores])
         return rows
 
@@ -90,6 +99,12 @@ class CrossPlay(Measure):
 
     def sections(self, results: Results, players: int) -> Iterator[str]:
         yield f"The fair share is {1 / players:.1%}."
+        if results.lookahead:
+            yield (
+                "The look-ahead plays one seat against a table of each policy, for "
+                f"{self.suite.lookahead_matches:,} matches. What it wins above the fair share is a "
+                "lower bound on that policy's exploitability, so less is better."
+            )
         yield "### Cross-play"
         if cells := results.cross_play:
             against = "the column" if players == 2 else f"{players - 1} copies of the column"

@@ -1,0 +1,84 @@
+"""The look-ahead as a measure and as a player, against exact figures and counted wins."""
+
+import json
+
+import numpy as np
+import pytest
+
+import blitz_agents
+from blitz_agents import LookAhead, Policy, exploitability, local_best_response
+from blitz_env import Rules, UserError
+
+TINY, SMALL = Rules.named("tiny"), Rules.named("small")
+
+
+@pytest.mark.parametrize("agent", ["threshold", "random"])
+def test_it_finds_much_of_the_exact_figure_and_no_more(agent):
+    exact = exploitability(agent, SMALL).value
+    found = local_best_response(agent, rules=SMALL, matches=40, budget=2000)
+    assert found.win_rate is None and found.episodes == 400
+    assert 0.4 * exact < found.interval[0] < exact
+    for parts in found.gains.values():
+        assert sum(parts.values()) == pytest.approx(found.value)
+
+
+def test_it_finds_nothing_against_an_equilibrium():
+    low, high = local_best_response(blitz_agents.solve(TINY), matches=30, budget=1000).interval
+    assert -0.02 < low <= 0.001 and high < 0.02
+
+
+def test_the_summed_gains_are_the_counted_wins():
+    from blitz_agents._arena.weakness import mean_gain, respond
+    from blitz_agents._players.lookahead.player import regularised
+
+    rules = Rules(pack=SMALL.pack, tokens=1, max_laps=2)
+    player = LookAhead("greedy", rules=rules, budget=1000)
+    _, (low, high) = mean_gain(respond(player._simulator, regularised, 150, seed=0))
+    counted = blitz_agents.evaluate(player, "greedy", rules=rules, matches=400)
+    assert low > 0.05 and counted.interval[0] < 0.5 + high and 0.5 + low < counted.interval[1]
+
+
+def test_any_table_gives_the_same_result_on_any_number_of_threads():
+    options = {"players": 3, "tokens": 0, "pack": "piquet", "matches": 8, "budget": 500}
+    one, two = (local_best_response("greedy", workers=n, **options) for n in (1, 2))
+    assert one == two and one.win_rate == pytest.approx(1 / 3 + one.value) and one.value > 0
+
+
+def test_an_agent_that_states_no_probabilities_is_asked():
+    class Unsure:
+        rng = np.random.default_rng(0)
+
+        def act(self, observations, masks):
+            return (self.rng.random(masks.shape) + masks).argmax(1)
+
+    found = local_best_response(Unsure(), rules=TINY, matches=20, budget=500)
+    assert 0.15 < found.interval[0] < exploitability("random", TINY).value
+
+
+def test_looking_ahead_leaves_a_learner_less_exploitable(tmp_path):
+    weights = np.random.default_rng(0).normal(size=(7, 192)) / 10
+    learner = Policy([(weights, np.zeros(7))], rules=TINY, deterministic=False)
+    improved = exploitability(LookAhead(learner, budget=1)).value
+    assert improved < 0.7 * exploitability(learner).value
+
+
+def test_the_champions_look_ahead_is_built_in():
+    agent = blitz_agents.load("lookahead")
+    assert (agent.name, agent.observes) == ("lookahead-v0", "history")
+    with pytest.raises(UserError, match="takes too long"):
+        LookAhead(agent)
+
+
+def test_the_command_looks_ahead_and_says_where_it_gains(blitz):
+    options = "exploit", "greedy", "--rule", "pack=piquet", "--matches", 4, "--budget", 500
+    said, found = blitz(*options).out, json.loads(blitz(*options, "--json").out)
+    assert found["method"] == "lookahead" and f"wins {found['win_rate']:.1%}" in said
+    assert found["lower_bound"] == pytest.approx(found["win_rate"] - 0.5)
+    assert all(words in said for words in ("lap 1", "before a knock", "Better:", "Top discard"))
+    assert "--steps is for --method train" in blitz(*options, "--method=lookahead", "--steps=1").err
+    assert "--method must be" in blitz(*options, "--method=guess").err
+
+
+def test_on_a_small_game_the_command_compares_with_the_exact_figure(blitz):
+    options = "--game=tiny", "--method=lookahead", "--matches=10", "--budget=500"
+    assert "The look-ahead found" in blitz("exploit", "random", *options).out
