@@ -45,7 +45,10 @@ class OneSeatAdapter:
         check_room(count, rules, options.view, np.float32)
         self._core = OneSeatGames(self._set, seated, bool(render_mode))
         actions: spaces.Discrete = spaces.Discrete(options.view.actions.count)
-        return options.view.space(rules.players, np.float32), actions
+        observations: Any = options.view.space(rules.players, np.float32)
+        # Libraries save a model with its spaces, so the model then knows its game.
+        observations.blitz = {"view": options.view.full_name, "rules": dict(vars(rules))}
+        return observations, actions
 
     @property
     def rules(self) -> Rules:

@@ -22,7 +22,6 @@ from .cards import (
     RANKS,
     SUITS,
     best_points,
-    is_three_of_a_kind,
     only,
     points_of,
     ranks_in,
@@ -35,7 +34,7 @@ from .cards import (
     without_lowest,
 )
 from .cards_view import Field, drawable_by, read_cards_view
-from .draws import count_draws, score_with, third_of_a_kind
+from .draws import count_draws, score_with
 from .jit import inlined, jit, kernel
 from .rows import writer
 from .seats import clockwise, is_in
@@ -75,7 +74,9 @@ _BOUND = np.float32(COMPACT_BOUND)
 _TENS = 0b0111100000000
 _ACE, _ACE_POINTS = RANKS - 1, 11
 _BYTE, _PLAYER_WIDTH = 8, 12
-_DISCARD_WIDTH, _POINTS, _VALUE_LEFT, _BEST_REFUSED = 14, 0, 1, 11  # and places in such a block
+# Places of the features that other code reads: in the view, and in each discard's block.
+TO_ACT, TO_DISCARD, PLAYERS_IN = 12, 13, 21
+DISCARD_WIDTH, DISCARD_POINTS, RANKS_REPEATED = 14, 0, 6
 
 
 class _Outlook(NamedTuple):
@@ -248,24 +249,6 @@ def _write_discards(game: Game, me: _Outlook, slots: int, out: Array, at: int) -
     return at
 
 
-@jit
-def _insist_on_three_of_a_kind(hand: int, slots: int, out: Array, at: int) -> None:
-    """Mark a held three of a kind as priceless, and the fourth card as the one to let go.
-
-    Its value alone does not sway a network that learnt without the rule. Such a network goes by a
-    card's points, and has hardly ever thrown the first card of the sorted hand.
-    """
-    for slot in range(SLOTS):
-        block = at + slot * _DISCARD_WIDTH
-        breaks_it = not is_three_of_a_kind(hand & ~only(card_in_slot(slots, slot)))
-        out[block + _POINTS] = COMPACT_BOUND if breaks_it else -COMPACT_BOUND
-        if count(hand) == SLOTS and breaks_it:
-            for place in range(_VALUE_LEFT, _DISCARD_WIDTH):
-                out[block + place] = -COMPACT_BOUND if place == _VALUE_LEFT else 0
-        elif count(hand) == SLOTS:
-            out[block + _BEST_REFUSED] = COMPACT_BOUND
-
-
 @inlined
 def _write_suit(game: Game, me: _Outlook, suit: int, out: Array, at: int) -> int:
     own, left, right = game.seats[me.seat], game.seats[me.left], game.seats[me.right]
@@ -370,8 +353,6 @@ def write_compact_view(game: Game, seat: int, three_of_a_kind: int, out: Array) 
     at = _write_round(game, me, out, 0)
     at = _write_hand(game, me, out, at)
     at = _write_discards(game, me, slots, out, at)
-    if three_of_a_kind and count(hand & third_of_a_kind(hand)) >= HAND:
-        _insist_on_three_of_a_kind(hand, slots, out, at - SLOTS * _DISCARD_WIDTH)
     for place in range(SUITS):
         at = _write_suit(game, me, suit_at(order, place), out, at)
     at = _write_players(game, me, out, at)

@@ -9,7 +9,16 @@ from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any
 
-from blitz_common import InputError, PathLike, check_size, decode, naming_file, reworded, user_path
+from blitz_common import (
+    InputError,
+    PathLike,
+    check_size,
+    check_writable,
+    decode,
+    naming_file,
+    reworded,
+    user_path,
+)
 
 from .transcript import FORMAT, check_format
 
@@ -43,6 +52,8 @@ def open_for_records(path: PathLike) -> None:
             raise InputError(f"Will not add records to {path}: it is not a regular file")
         with reworded("Will not add records: "), closing(_scan(path)) as lines:
             next((fields for _, fields in lines if fields), None)
+    else:
+        check_writable(path, overwrite=True)
     with naming_file(path):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.open("ab").close()

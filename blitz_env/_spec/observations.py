@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from blitz_common import IllegalActionError, InputError
 
+from .._engine import compact_view as compact
 from .._engine.cards import HAND
 from .._engine.kernels import replace_illegal
 from .._engine.screening import ALL_FINE, first_impossible, first_misfit
@@ -19,8 +20,6 @@ from .rules import Rules, pack_cards, resolve_rules
 from .views import CARDS, COMPACT, View, view_of_width
 
 _STANDARD, _ONE_ROUND = Rules(), Options.of("round")
-# Places of features in the compact view. Each discard's block starts with the card's points.
-_TO_ACT, _TO_DISCARD, _PLAYERS_IN, _DISCARD_WIDTH = 12, 13, 21, 14
 
 
 def players_of(width: int, view: View = CARDS) -> int:
@@ -141,20 +140,29 @@ def _compact_decisions(view: View, observations: ArrayLike, masks: ArrayLike) ->
     if not view.holds(rows, 2):
         raise InputError("These are no observations of the compact view. Have they been scaled?")
     choosing, discarding = legal[:, :FIRST_DISCARD].any(1), legal[:, FIRST_DISCARD:].any(1)
-    to_act, to_discard = rows[:, _TO_ACT] == 1, rows[:, _TO_DISCARD] == 1
+    to_act, to_discard = rows[:, compact.TO_ACT] == 1, rows[:, compact.TO_DISCARD] == 1
     # A seat whose episode is over sees only zeros, and may have the forced move.
     may_choose = to_act & ~to_discard | ~rows.any(1)
     if (misfits := choosing & ~may_choose | discarding & ~(to_act & to_discard)).any():
         raise _misfit(int(misfits.argmax()))
-    points = rows[:, view.layout(2)["discards"]][:, ::_DISCARD_WIDTH]
+    points = _by_discard(rows, compact.DISCARD_POINTS)
     lowest = FIRST_DISCARD + np.where(legal[:, FIRST_DISCARD:], points, np.inf).argmin(1)
     replacements = np.where(discarding, lowest, DRAW)[:, None]
     return Decisions(rows, legal, np.where(legal, np.arange(COMPACT_ACTIONS), replacements))
 
 
+def _by_discard(observations: np.ndarray, place: int) -> np.ndarray:
+    return observations[:, COMPACT.layout(2)["discards"]][:, place :: compact.DISCARD_WIDTH]
+
+
+def leaves_three_of_a_kind(observations: np.ndarray) -> np.ndarray:
+    """(N, 4), by compact observations. With three cards in hand, the fourth is the top discard."""
+    return _by_discard(observations, compact.RANKS_REPEATED) == 1
+
+
 def players_in_compact(observations: np.ndarray) -> np.ndarray:
     """How many players are still in, by compact observations."""
-    return np.rint(observations[:, _PLAYERS_IN] * MAX_PLAYERS / 2)
+    return np.rint(observations[:, compact.PLAYERS_IN] * MAX_PLAYERS / 2)
 
 
 @functools.cache

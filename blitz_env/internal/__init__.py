@@ -18,6 +18,7 @@ from .._render.scene import Player, RoundScene, is_scored, scene_of, seat_names,
 from .._render.text import card_text, show, table_text
 from .._spec.observations import (
     decisions_in,
+    leaves_three_of_a_kind,
     players_in_compact,
     players_of,
     scratch_games,

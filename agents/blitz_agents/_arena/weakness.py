@@ -8,7 +8,7 @@ import dataclasses
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,6 +37,11 @@ _COSTLIEST = 10
 Response = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
+class Episode(NamedTuple):
+    findings: list[Finding]  # what seat 0 gained at each decision
+    reward: float
+
+
 @dataclass(frozen=True)
 class Weakness:
     """`value` is what the look-ahead gains over the agent's own play.
@@ -56,6 +61,7 @@ class Weakness:
     win_rate: float | None
     interval: tuple[float, float]
     fair_share: float
+    won: int  # the episodes that it really won, a far noisier check on `value`
     made_for: dict[str, Rules]
     gains: dict[str, dict[str, float]] = field(repr=False)  # each of three ways adds up to `value`
     costliest: list[Finding] = field(repr=False)
@@ -92,7 +98,7 @@ def local_best_response(
     player = load(agent, rules, derive_small_seed(seed, "model"))
     simulator = Simulator(Model(player, rules), budget, episode)
     episodes = respond(simulator, best_move, count, seed, workers, progress)
-    findings = [finding for each in episodes for finding in each]
+    findings = [finding for each in episodes for finding in each.findings]
     (value, (low, high)), share = mean_gain(episodes), 1 / rules.players
     wins = np.clip([share + value, share + low, share + high], 0, 1).tolist()
     changed = (each for each in findings if each.cost > 0)
@@ -108,6 +114,7 @@ def local_best_response(
         win_rate=wins[0] if episode == "match" else None,
         interval=(wins[1], wins[2]) if episode == "match" else (low, high),
         fair_share=share,
+        won=sum(each.reward > 0 for each in episodes),
         made_for=other_games([player], rules),
         gains=breakdown(findings, count),
         costliest=sorted(changed, key=lambda each: -each.cost)[:_COSTLIEST],
@@ -119,8 +126,8 @@ def best_move(chances: np.ndarray, shortfalls: np.ndarray) -> np.ndarray:
     return np.eye(len(chances))[np.lexsort([-chances, shortfalls])[0]]
 
 
-def mean_gain(episodes: Sequence[Sequence[Finding]]) -> tuple[float, tuple[float, float]]:
-    gains = np.array([sum(finding.cost for finding in each) for each in episodes])
+def mean_gain(episodes: Sequence[Episode]) -> tuple[float, tuple[float, float]]:
+    gains = np.array([sum(finding.cost for finding in each.findings) for each in episodes])
     mean, error = float(gains.mean()), float(gains.std(ddof=1) / np.sqrt(len(gains)))
     error *= t_quantile(len(gains) - 1)
     return mean, (mean - error, mean + error)
@@ -133,8 +140,8 @@ def respond(
     seed: int,
     workers: int | None = None,
     progress: Progress | None = None,
-) -> list[list[Finding]]:
-    """For each of so many episodes, what seat 0 gained at each decision by this response."""
+) -> list[Episode]:
+    """So many episodes in which seat 0 plays this response."""
     size, stop, finished = _AT_ONCE[simulator.episode], threading.Event(), []
     if simulator.episode == "match":
         simulator.odds()  # once, and not by every thread
@@ -144,7 +151,7 @@ def respond(
         if progress:
             progress(sum(finished) / count)
 
-    def play(first: int) -> list[list[Finding]]:
+    def play(first: int) -> list[Episode]:
         numbers = np.arange(first, min(first + size, count))
         return _Table(simulator, response, numbers, seed).play(note, stop)
 
@@ -166,7 +173,7 @@ class _Table:
         self._games.start(rig=Rig(dealer=numbers % rules.players))
         self._findings: list[list[Finding]] = [[] for _ in numbers]
 
-    def play(self, note: Callable[[int], None], stop: threading.Event) -> list[list[Finding]]:
+    def play(self, note: Callable[[int], None], stop: threading.Event) -> list[Episode]:
         games, rows = self._games, self._games.rows
         while len(rows) and not stop.is_set():
             over = games.games["seats"]["finished"][rows, 0]
@@ -177,7 +184,7 @@ class _Table:
                 games.play(others, self._agent.moves(games, others))
             elif len(rows):
                 games.play(rows, self._decide(rows))
-        return self._findings
+        return list(map(Episode, self._findings, games.pay()[0][:, 0].tolist()))
 
     def _decide(self, rows: np.ndarray) -> np.ndarray:
         simulator, seeds = self._simulator, self._rng.integers(2**63, size=len(rows)).tolist()

@@ -112,6 +112,11 @@ class Player(Agent):
         """The plain network that plays while so many players are in, if one does."""
         return None
 
+    @property
+    def plays_as_its_policies(self) -> bool:
+        """Or else it overrules them at times."""
+        return True
+
     def made_for(self, players: int) -> Rules | None:
         """Its own game, as far as a table of this size goes."""
         return self.rules

@@ -7,7 +7,8 @@ import numpy as np
 
 from blitz_common import InputError, PathLike
 from blitz_env import Rules
-from blitz_env.internal import players_in_compact
+from blitz_env.internal import leaves_three_of_a_kind, players_in_compact
+from blitz_env.internal.engine import FIRST_DISCARD, TAKE
 
 from .network import Network, Scorer
 from .policy import Mlp, Policy, read_policy
@@ -19,6 +20,8 @@ CHAMPIONS = {
     "champion-v1": ("compact-v1", {"v1/duel": 2, "v1/table": 3}),
 }
 NEWEST_CHAMPION = [*CHAMPIONS][-1]
+_TOLD_OF_THREE_OF_A_KIND = {"champion-v1"}  # whose networks never met that rule
+_FOR_CERTAIN = 1000  # added to a score
 
 
 class _ByPlayersIn(Scorer):
@@ -54,6 +57,20 @@ class Champion(Network):
     def __init__(self, name: str, seed: int) -> None:
         scorer = _ByPlayersIn(*CHAMPIONS[name])
         super().__init__(scorer, name, deterministic=not scorer.policies[0].samples, seed=seed)
+
+    @property
+    def plays_as_its_policies(self) -> bool:
+        return not (self.in_force.three_of_a_kind and self.name in _TOLD_OF_THREE_OF_A_KIND)
+
+    def scores(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
+        """Its networks see what three of a kind is worth, but only learnt to keep suits."""
+        scores, state = super().scores(observations, masks, state)
+        if not self.plays_as_its_policies:
+            threes = leaves_three_of_a_kind(observations)
+            held, on_offer = threes[:, -1], threes[:, :-1].any(1)
+            scores[:, FIRST_DISCARD:] += _FOR_CERTAIN * threes
+            scores[:, TAKE] += _FOR_CERTAIN * np.where(held, -1, on_offer)
+        return scores, state
 
     def made_for(self, players: int) -> Rules:
         return Rules(players=players)

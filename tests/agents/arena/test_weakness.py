@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import blitz_agents
-from blitz_agents import LookAhead, Policy, exploitability, local_best_response
+import blitz_train
+from blitz_agents import LookAhead, exploitability, local_best_response
 from blitz_env import Rules, UserError
 
 TINY, SMALL = Rules.named("tiny"), Rules.named("small")
@@ -28,14 +29,9 @@ def test_it_finds_nothing_against_an_equilibrium():
 
 
 def test_the_summed_gains_are_the_counted_wins():
-    from blitz_agents._arena.weakness import mean_gain, respond
-    from blitz_agents._players.lookahead.player import regularised
-
     rules = Rules(pack=SMALL.pack, tokens=1, max_laps=2)
-    player = LookAhead("greedy", rules=rules, budget=1000)
-    _, (low, high) = mean_gain(respond(player._simulator, regularised, 150, seed=0))
-    counted = blitz_agents.evaluate(player, "greedy", rules=rules, matches=400)
-    assert low > 0.05 and counted.interval[0] < 0.5 + high and 0.5 + low < counted.interval[1]
+    found = local_best_response("greedy", rules=rules, matches=300, budget=500, episode="match")
+    assert found.interval[0] > 0.6 and found.won / 300 == pytest.approx(found.win_rate, abs=0.07)
 
 
 def test_any_table_gives_the_same_result_on_any_number_of_threads():
@@ -56,10 +52,9 @@ def test_an_agent_that_states_no_probabilities_is_asked():
 
 
 def test_looking_ahead_leaves_a_learner_less_exploitable(tmp_path):
-    weights = np.random.default_rng(0).normal(size=(7, 192)) / 10
-    learner = Policy([(weights, np.zeros(7))], rules=TINY, deterministic=False)
-    improved = exploitability(LookAhead(learner, budget=1)).value
-    assert improved < 0.7 * exploitability(learner).value
+    options = {"steps": 60_000, "curve_points": 1, "curve_matches": 2, "eval_matches": 0}
+    learner = blitz_train.train("dmc", rules=TINY, episode="round", out=tmp_path, **options).agent
+    assert exploitability(LookAhead(learner, budget=1)).value < 0.7 * exploitability(learner).value
 
 
 def test_the_champions_look_ahead_is_built_in():

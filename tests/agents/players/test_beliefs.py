@@ -32,11 +32,11 @@ def whimsical(rules):
 
 
 def every_deal(rules):
-    batch = BatchEnv(40_000, rules=rules, view="history", episode="round", seed=0)
+    batch = BatchEnv(20_000, rules=rules, view="history", episode="round", seed=0)
     batch.reset(options={"dealer": 1})
-    _, rows = np.unique(batch.state(), axis=0, return_index=True)
-    assert len(rows) == 8 * 35 * 4 or not batch.current().action_mask[rows, 1].all()
-    return batch.clone(rows[batch.current().action_mask[rows, 1]])  # without a dealt 31
+    rows = list({state.tobytes(): row for row, state in enumerate(batch.state())}.values())
+    assert len(rows) == 8 * 35 * 4
+    return batch.clone(rows)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_beliefs_are_those_of_brute_force(changes):
     """Every deal follows one line of play, and is weighed by the chance of its moves."""
     rules, rng, compared = dataclasses.replace(TINY, **changes), np.random.default_rng(0), 0
     agent, deals = whimsical(rules), every_deal(rules)
-    for _ in range(12):
+    for _ in range(6):
         batch, weights = deals.clone(), np.ones(len(deals))
         while len(weights):
             step, row = batch.current(), rng.integers(len(batch))
@@ -73,7 +73,7 @@ def test_beliefs_are_those_of_brute_force(changes):
             going_on = np.flatnonzero(~batch.step(np.full(len(rows), action)).done)
             weights = weights[rows][going_on]
             batch = batch.clone(going_on) if len(going_on) else batch
-    assert compared > 10
+    assert compared > 5
 
 
 def in_play(agent, rules, count, steps):

@@ -143,3 +143,10 @@ def test_only_the_newest_reads_the_view_that_follows_the_rules():
 def test_advice_is_to_take_the_third_of_a_kind():
     position, rules = Position("7C 7D 2S", "7H", lap=1), Rules(three_of_a_kind=30.5)
     assert blitz_agents.advise(position, rules=rules, budget=5000)[0].move == "take"
+
+
+def test_a_learner_meets_the_champion_that_keeps_three_of_a_kind():
+    from blitz_train._algorithms.shared.opponents import is_mlp
+
+    games = Rules(), Rules(three_of_a_kind=30)
+    assert [is_mlp(blitz_agents.load("champion-v1", rules), 2) for rules in games] == [True, False]

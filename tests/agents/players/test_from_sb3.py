@@ -14,6 +14,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import blitz_agents
 import blitz_env
+import blitz_train
 from blitz_agents import Policy, from_sb3
 from blitz_train import make_vec_env
 
@@ -288,3 +289,13 @@ def test_a_recurrent_model_exports_with_its_memory(tmp_path):
     agents = from_sb3(model, tmp_path / "policy.onnx"), tmp_path / "policy.onnx"
     called, exported = (blitz_agents.evaluate(each, "random", matches=30) for each in agents)
     assert (called.win_rate, called.knock_rate) == (exported.win_rate, exported.knock_rate)
+
+
+def test_a_saved_model_knows_its_game(tmp_path):
+    env = blitz_train.make_vec_env(2, players=4, tokens=1, view="compact-v0")
+    A2C("MlpPolicy", env).learn(10).save(tmp_path / "mine.zip")
+    for agent in (
+        blitz_agents.load(f"sb3:{tmp_path / 'mine.zip'}"),
+        blitz_agents.from_sb3(A2C.load(tmp_path / "mine.zip")),
+    ):
+        assert (agent.rules.players, agent.rules.tokens, agent.view) == (4, 1, "compact-v0")

@@ -16,15 +16,14 @@ from .model import SOME_SLIPS, Model
 from .play_outs import Simulator
 
 DEFAULT_BUDGET = 100_000
-_STEP = 60.0  # by how many nats a life moves a logit
-_MAGNET = 0.5  # how far the logits shrink towards uniform play first
+_STEP = 30.0  # by how many nats a life moves a logit
 _LEAST_CHANCE = 0.002  # lets a move in that the agent never makes
 _POSITIONS_AT_ONCE = 32
 
 
 def regularised(chances: np.ndarray, shortfalls: np.ndarray) -> np.ndarray:
-    """One step of magnetic mirror descent, as in update-equivalence search (Sokota et al. 2024)."""
-    weights = (chances + _LEAST_CHANCE) ** (1 - _MAGNET) * np.exp(-_STEP * shortfalls)
+    """One step of mirror descent, as in update-equivalence search (Sokota et al. 2024)."""
+    weights = (chances + _LEAST_CHANCE) * np.exp(-_STEP * shortfalls)
     return weights / weights.sum()
 
 

@@ -40,14 +40,15 @@ def from_sb3(
         hint = " For a saved model, load 'sb3:model.zip'." if isinstance(model, str | Path) else ""
         raise InputError(f"Expected a Stable-Baselines3 model, not {model!r}.{hint}")
     saved, own = vars(model), model.get_vec_normalize_env()
+    named, rules = _of_its_space(saved)
     agent = _agent(
         model.policy,
-        view_of(saved, view or _of_its_games(model, "view", str))[0],
+        view_of(saved, view or _of_its_games(model, "view", str) or named)[0],
         statistics("This model", saved, own, vec_normalize, preprocessed=bool(preprocess)),
         preprocess,
         plain=not (preprocess or is_onnx(path)),
         name=type(model).__name__,
-        rules=_of_its_games(model, "rules", Rules),
+        rules=_of_its_games(model, "rules", Rules) or rules,
         epsilon=saved.get("exploration_rate"),
         deterministic=deterministic,
         seed=seed,
@@ -63,11 +64,10 @@ def load_zip(path: Path, name: str, seed: int) -> Network:
     own_run = "_last_obs" not in saved and "_last_original_obs" not in saved
     statistics(str(path), saved, None, False if own_run else None, preprocessed=False)
     options: Any = {"name": name, "epsilon": saved.get("exploration_rate"), "seed": seed}
-    view = view_of(saved)[0]
-    if own_run:  # one that names no game is from when each view had one version
-        game = saved.get("blitz", {"view": f"{view.name}-v0"})
-        view = view_of(saved, game["view"])[0]
-        options["rules"] = Rules.from_dict(game["rules"]) if "rules" in game else None
+    named, options["rules"] = _of_its_space(saved)
+    if own_run and not named:  # it is from when each view had one version
+        named = f"{view_of(saved)[0].name}-v0"
+    view = view_of(saved, named)[0]
     agent = _agent(network, view, None, None, plain=True, **options)
     agent.digests = digests
     return agent
@@ -92,6 +92,12 @@ def _agent(
         return policy
     scorer = ModelScorer(network, view, normalize, preprocess, options["masked"])
     return Network(scorer, name, **options).vetted()
+
+
+def _of_its_space(saved: dict[str, Any]) -> tuple[str | None, Rules | None]:
+    """The view and the rules of the environment with which the model was made, if it says."""
+    game = getattr(saved["observation_space"], "blitz", None)
+    return (game["view"], Rules.from_dict(game["rules"])) if game else (None, None)
 
 
 def _of_its_games(model: Any, name: str, kind: type) -> Any:

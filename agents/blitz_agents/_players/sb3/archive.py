@@ -13,7 +13,7 @@ _MAX_BYTES = 2**32
 # The rest serves only training, and may need modules that are not here.
 _NEEDED = {
     "policy_class", "policy_kwargs", "observation_space", "action_space", "exploration_rate",
-    "num_timesteps", "_last_obs", "_last_original_obs", "blitz",
+    "num_timesteps", "_last_obs", "_last_original_obs",
 }  # fmt: skip
 
 

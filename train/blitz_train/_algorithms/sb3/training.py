@@ -1,7 +1,6 @@
 """Runs a Stable-Baselines3 algorithm as a Blitz run: opponents, reports, files and resuming."""
 
 import collections
-import dataclasses
 import io
 import random
 import warnings
@@ -85,7 +84,6 @@ def _make_model(run: Run, algorithm: Any, settings: Shared) -> Any:
         device=run.device,
         **settings.arguments(games),
     )
-    model.blitz = {"view": run.view, "rules": dataclasses.asdict(run.rules)}  # saved in its zip
     model.set_logger(Logger(None, []))
     return model
 

@@ -31,7 +31,8 @@ def compact_policy(agent: Player, players: int) -> Policy | None:
 
 def is_mlp(agent: Player, players: int) -> bool:
     policies = (compact_policy(agent, size) for size in range(2, players + 1))
-    return all(policy and policy.masked and policy.epsilon is None for policy in policies)
+    plain = all(policy and policy.masked and policy.epsilon is None for policy in policies)
+    return plain and agent.plays_as_its_policies
 
 
 class AskedOpponent:

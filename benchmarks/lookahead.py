@@ -1,0 +1,93 @@
+"""The figures of docs/lookahead.md: python benchmarks/lookahead.py PART
+
+The parts are `beliefs`, `player` and `small`. The last trains three learners in `runs/`.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+import blitz_agents
+import blitz_env
+import blitz_train
+from blitz_agents._arena.weakness import mean_gain, respond
+from blitz_agents._players.lookahead.player import regularised
+from blitz_env import BatchEnv, Rules
+
+FRESH_SEED = 2026  # nothing was tuned on it
+POSITIONS, STEPS_IN, MATCHES, TIMED_MOVES = 200, 37, 120, 40
+LEARNERS = "selfplay", "dmc", "mmd"
+
+
+def mean_of(samples: np.ndarray) -> str:
+    return f"{samples.mean():.2f} ± {1.96 * samples.std() / np.sqrt(len(samples)):.2f}"
+
+
+def calibration(players: int, view: str) -> str:
+    """For the seat that played last, in positions of the champion's own play."""
+    rules, figures = Rules(players=players, tokens=9), []
+    batch = BatchEnv(POSITIONS, rules=rules, view=view, seed=FRESH_SEED)
+    champion, step = blitz_agents.load("champion", rules), batch.reset()
+    for _ in range(STEPS_IN):
+        step = batch.step(champion.act(step.observation, step.action_mask))
+    held = batch.state()[:, blitz_env.state_layout(rules)["hands"]].reshape(POSITIONS, players, -1)
+    rng = np.random.default_rng(0)
+    for seen, hands_held, seat in zip(step.observation, held, step.seat, strict=True):
+        truth = np.flatnonzero(hands_held[seat - 1])
+        hands, chances = blitz_agents.beliefs(seen, champion, rules=rules).hands(players - 1)
+        guesses = [blitz_env.hand_value(hand) for hand in rng.choice(hands, 50, p=chances).tolist()]
+        surprise = -np.log(max(chances[(hands == truth).all(1)].sum(), 1e-9))
+        error = np.mean(guesses) - blitz_env.hand_value(truth.tolist())
+        figures.append((surprise, -chances @ np.log(chances), error))
+    surprise, entropy, error = np.transpose(figures)
+    return (
+        f"| {players} | `{view}` | {mean_of(surprise)} | {entropy.mean():.2f} | {mean_of(error)} |"
+    )
+
+
+def beliefs() -> None:
+    print("| players | view | surprise | entropy | error in the hand's value |")
+    for players, view in ((2, "history"), (2, "cards"), (4, "history"), (4, "cards")):
+        print(calibration(players, view), flush=True)
+
+
+def player() -> None:
+    agent, batch = blitz_agents.LookAhead("champion-v1"), BatchEnv(1, view="history", seed=0)
+    step, seconds = batch.reset(), []
+    while len(seconds) <= TIMED_MOVES:
+        start, seat = time.perf_counter(), step.seat[0]
+        mover = blitz_agents.load("champion-v1") if seat else agent
+        step = batch.step(mover.act(step.observation, step.action_mask))
+        seconds += [] if seat else [time.perf_counter() - start]
+    print(f"{np.mean(seconds[1:]):.2f} seconds a move", flush=True)
+    gain, (low, high) = mean_gain(respond(agent._simulator, regularised, MATCHES, FRESH_SEED))
+    print(f"It wins {0.5 + gain:.1%} ({0.5 + low:.1%}–{0.5 + high:.1%}) against champion-v1")
+
+
+def trained(algo: str, game: str, steps: int) -> str:
+    if not (folder := Path("runs", f"{game}-{algo}")).exists():
+        quiet = {"curve_points": 1, "curve_matches": 100, "eval_matches": 0}
+        rules = Rules.named(game)
+        blitz_train.train(algo, rules=rules, episode="round", steps=steps, out=folder, **quiet)
+    return str(folder)
+
+
+def small() -> None:
+    print("| on tiny | exploitability | with look-ahead |")
+    for algo in LEARNERS:
+        agent = trained(algo, "tiny", 100_000)
+        before, after = map(blitz_agents.exploitability, (agent, blitz_agents.LookAhead(agent)))
+        print(f"| `{algo}` | {before.value:.4f} | {after.value:.4f} |", flush=True)
+    print("| on small | exact | the look-ahead gains | share |")
+    for algo in LEARNERS:
+        agent = trained(algo, "small", 6_000_000)
+        exact = blitz_agents.exploitability(agent).value
+        found = blitz_agents.local_best_response(agent, seed=FRESH_SEED)
+        gain = f"{found.value:.3f} ± {found.interval[1] - found.value:.3f}"
+        print(f"| `{algo}` | {exact:.3f} | {gain} | {found.value / exact:.0%} |", flush=True)
+
+
+if __name__ == "__main__":
+    {"beliefs": beliefs, "player": player, "small": small}[sys.argv[1]]()
