@@ -5,6 +5,7 @@ adds up, over a match, to the win rate less the fair share, and with far less no
 """
 
 import dataclasses
+import math
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -29,7 +30,9 @@ from .playing import side_by_side
 
 MAX_MATCHES = 100_000
 ROUNDS_TO_A_MATCH = 10
-_AT_ONCE = {"match": 4, "round": 100}
+_AT_ONCE = {"match": 16, "round": 160}  # at most, in one thread's part
+_PARTS = 16
+_NEGLECT = 1e-4  # of a belief's weight, which spares two fifths of the hands
 _WORLDS_TO_MEASURE = 256  # a gain, where the agent would never make the chosen move
 _COSTLIEST = 10
 
@@ -96,7 +99,7 @@ def local_best_response(
     count = whole("matches", matches, 2, MAX_MATCHES)
     count *= ROUNDS_TO_A_MATCH if one_of("episode", episode, _AT_ONCE) == "round" else 1
     player = load(agent, rules, derive_small_seed(seed, "model"))
-    simulator = Simulator(Model(player, rules), budget, episode)
+    simulator = Simulator(Model(player, rules), budget, episode, _NEGLECT)
     episodes = respond(simulator, best_move, count, seed, workers, progress)
     findings = [finding for each in episodes for finding in each.findings]
     (value, (low, high)), share = mean_gain(episodes), 1 / rules.players
@@ -142,7 +145,8 @@ def respond(
     progress: Progress | None = None,
 ) -> list[Episode]:
     """So many episodes in which seat 0 plays this response."""
-    size, stop, finished = _AT_ONCE[simulator.episode], threading.Event(), []
+    size = min(_AT_ONCE[simulator.episode], math.ceil(count / _PARTS))
+    stop, finished = threading.Event(), []
     if simulator.episode == "match":
         simulator.odds()  # once, and not by every thread
 
@@ -208,7 +212,7 @@ class _Table:
 
     def _comparison(self, belief: Belief, actions: np.ndarray, shift: np.ndarray) -> Trial:
         """A move that has gained chance beside one that has lost it, in each world."""
-        worlds = int(np.ceil(_WORLDS_TO_MEASURE * shift.clip(0).sum()))
+        worlds = math.ceil(_WORLDS_TO_MEASURE * shift.clip(0).sum())
         sides = [side / side.sum() for side in (shift.clip(0), -shift.clip(max=0))]
         pairs = [self._rng.choice(actions, worlds, p=side) for side in sides]
         return Trial(belief, np.stack(pairs, 1), int(self._rng.integers(2**63)))

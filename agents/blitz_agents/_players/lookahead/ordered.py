@@ -99,10 +99,14 @@ def stories_of(seen: Games, rules: Rules) -> list[Story]:
 
 
 class Reader:
-    """It remembers its tables, so that a round's next move costs only that move."""
+    """It remembers its tables, so that a round's next move costs only that move.
 
-    def __init__(self, model: Model) -> None:
-        self.model, self._hands = model, all_hands(model.rules.pack)
+    The model is not asked about the least likely hands, up to a share `neglect` of the weight. They
+    count as likely to make a move as the others are on average.
+    """
+
+    def __init__(self, model: Model, neglect: float = 0) -> None:
+        self.model, self._neglect, self._hands = model, neglect, all_hands(model.rules.pack)
         self._known: dict[tuple[bytes, bytes], Weights] = {}
 
     def weights(self, story: Story, seat: int) -> Weights:
@@ -130,9 +134,14 @@ class Reader:
             card = action - FIRST_DISCARD
             reading.widen(held, before.by_hand, table, card, weights)
             held, slots = held | 1 << card, np.bitwise_count(held & (1 << card) - 1)
-        live = np.flatnonzero(weights)
-        chances = self._chances(table, held[live], story.first_discard)
-        weights[live] *= chances[np.arange(len(live)), slots[live]] + self.model.slip
+        rising = np.sort(weights)
+        least = rising[np.searchsorted(rising.cumsum(), self._neglect * weights.sum())]
+        asked = np.flatnonzero((weights >= least) & (weights > 0))
+        chances = self._chances(table, held[asked], story.first_discard)
+        made = chances[np.arange(len(asked)), slots[asked]]
+        likelihoods = np.full(len(held), made @ weights[asked] / (weights.sum() or 1.0))
+        likelihoods[asked] = made
+        weights *= likelihoods + self.model.slip
         most = weights.max() or 1.0
         return Weights(weights / most, before.scale + np.log(most))
 

@@ -44,9 +44,11 @@ class Simulator:
     `budget` is the number of moves to simulate for one decision.
     """
 
-    def __init__(self, model: Model, budget: int, episode: str = "match") -> None:
+    def __init__(
+        self, model: Model, budget: int, episode: str = "match", neglect: float = 0
+    ) -> None:
         self.model, self.budget, self.episode = model, budget, episode
-        self._reader = Reader(model)
+        self._reader = Reader(model, neglect)
         self._odds: dict[int, MeasuredOdds] = {}  # by the most lives
 
     def belief(self, observation: np.ndarray, seed: int) -> Belief:
