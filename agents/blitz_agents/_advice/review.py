@@ -145,8 +145,8 @@ def _rounds(match: Match, seat: int) -> Iterator[list[_Decision]]:
 def _judged(simulator: Simulator, decision: _Decision, seed: int) -> ReviewedMove:
     seed, made = derive_seed(seed, "review", decision.step), decision.action
     belief = simulator.belief(decision.observation, seed)
-    (shortfalls,) = simulator.shortfalls([belief], [decision.choices], [seed])
-    best = int(decision.choices[np.lexsort([decision.choices != made, shortfalls])[0]])
+    (verdict,) = simulator.compare([belief], [decision.choices], [seed])
+    best = int(decision.choices[np.lexsort([decision.choices != made, verdict.shortfalls])[0]])
     # Fresh play-outs, since those that chose the best move flatter it.
     worlds = np.clip(simulator.budget // _MOVES_TO_A_WORLD, _FEWEST_WORLDS, _MOST_WORLDS)
     pair = np.tile(list(dict.fromkeys([made, best])), (worlds, 1))

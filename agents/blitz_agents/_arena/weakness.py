@@ -22,7 +22,7 @@ from .._players.game import other_games
 from .._players.load import load
 from .._players.lookahead.beliefs import Belief
 from .._players.lookahead.model import Model
-from .._players.lookahead.play_outs import Simulator, Trial
+from .._players.lookahead.play_outs import Simulator, Trial, Verdict
 from .._players.own_game import choose_game
 from .._players.search import MAX_BUDGET
 from .findings import Finding, breakdown
@@ -34,10 +34,10 @@ _AT_ONCE = {"match": 16, "round": 160}  # at most, in one thread's part
 _PARTS = 16
 _NEGLECT = 1e-4  # of a belief's weight, which spares two fifths of the hands
 _WORLDS_TO_MEASURE = 256  # a gain, where the agent would never make the chosen move
+_NO_SHIFT = 1e-6  # of the chances, which their rounding may explain
 _COSTLIEST = 10
 
-# From the agent's own chances and each move's shortfall in lives to the chances that are played.
-Response = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Response = Callable[[Verdict], np.ndarray]  # the chances with which the moves are then made
 
 
 class Episode(NamedTuple):
@@ -81,7 +81,7 @@ def local_best_response(
     rules: Rules | None = None,
     matches: int = 200,
     seed: int | None = 0,
-    budget: int = 30_000,
+    budget: int = 20_000,
     episode: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
@@ -124,9 +124,14 @@ def local_best_response(
     )
 
 
-def best_move(chances: np.ndarray, shortfalls: np.ndarray) -> np.ndarray:
-    """Of equal moves, the agent's likeliest."""
-    return np.eye(len(chances))[np.lexsort([-chances, shortfalls])[0]]
+def best_move(verdict: Verdict) -> np.ndarray:
+    """In place of those of the agent's moves that trail it by over a standard error.
+
+    To follow every lead, however small, would be to follow noise, which costs over a point.
+    """
+    chances = verdict.own * (verdict.shortfalls <= verdict.errors)
+    chances[verdict.shortfalls.argmin()] += verdict.own.sum() - chances.sum()
+    return chances / chances.sum()
 
 
 def mean_gain(episodes: Sequence[Episode]) -> tuple[float, tuple[float, float]]:
@@ -195,10 +200,10 @@ class _Table:
         observations, masks = self._games.observe(rows, np.zeros_like(rows), HISTORY)
         beliefs = list(map(simulator.belief, observations, seeds))
         choices = list(map(np.flatnonzero, masks))
-        own = list(map(simulator.agents_chances, beliefs, choices))
-        played = list(map(self._response, own, simulator.shortfalls(beliefs, choices, seeds)))
-        shifts = [new - old for new, old in zip(played, own, strict=True)]
-        shifted = [index for index, shift in enumerate(shifts) if shift.max() > 0 > shift.min()]
+        verdicts = simulator.compare(beliefs, choices, seeds)
+        played = list(map(self._response, verdicts))
+        shifts = [new - verdict.own for new, verdict in zip(played, verdicts, strict=True)]
+        shifted = [index for index, shift in enumerate(shifts) if shift.max() > _NO_SHIFT]
         # Fresh play-outs, since those that chose a move flatter it.
         trials = [self._comparison(beliefs[at], choices[at], shifts[at]) for at in shifted]
         for at, outcomes in zip(shifted, simulator.play_out(trials), strict=True):

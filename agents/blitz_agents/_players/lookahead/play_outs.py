@@ -16,8 +16,10 @@ from .ordered import Reader
 
 _GAMES_AT_ONCE = 16_384
 _FIRST_WORLDS = 64
-_SURE = 2.0  # standard errors
-_NEGLIGIBLE = 0.005  # of a life
+# A move is dropped once it is so many standard errors behind. The first is for a move that the
+# agent never makes, and the second for its likeliest, which is most often the best after all.
+_SURE = 1.0, 3.0
+_NEGLIGIBLE = 0.002  # of a life
 _ROUNDS_MEASURED = 256, 4096  # the fewest and the most, for the odds of the match
 _MOVES_TO_A_MEASURED_ROUND = 8  # of the budget
 
@@ -36,6 +38,14 @@ class Outcomes(NamedTuple):
     payoffs: np.ndarray
     lives_lost: np.ndarray
     moves: int  # made in all
+
+
+class Verdict(NamedTuple):
+    """For each of seat 0's legal moves."""
+
+    own: np.ndarray  # how likely the model itself is to make it
+    shortfalls: np.ndarray  # in lives, behind the best
+    errors: np.ndarray  # the standard errors of those
 
 
 class Simulator:
@@ -97,22 +107,16 @@ class Simulator:
             payoffs = self.odds(int(trial.belief.lives.max())).after(games)
         return Outcomes(payoffs.reshape(shape), own["loss"].reshape(shape).copy(), moves)
 
-    def shortfalls(
+    def compare(
         self, beliefs: Sequence[Belief], choices: Sequence[np.ndarray], seeds: Sequence[int]
-    ) -> list[np.ndarray]:
-        """How many lives each of its choices is worse than the best, for each belief.
-
-        The worlds double while the budget lasts, and a clearly beaten move is tried no more.
-        """
-        races = [
-            _Race(belief, actions, seed, self.stake(belief), self.budget)
-            for belief, actions, seed in zip(beliefs, choices, seeds, strict=True)
-        ]
+    ) -> list[Verdict]:
+        """The worlds double while the budget lasts, and a beaten move is tried no more."""
+        races = [_Race(self, *each) for each in zip(beliefs, choices, seeds, strict=True)]
         while running := [race for race in races if race.worlds]:
             trials = [race.next_trial() for race in running]
             for race, outcomes in zip(running, self.play_out(trials), strict=True):
                 race.add(outcomes)
-        return [race.shortfalls for race in races]
+        return [race.verdict for race in races]
 
     def agents_chances(self, belief: Belief, actions: np.ndarray) -> np.ndarray:
         """How likely the model itself is to make each of seat 0's legal moves."""
@@ -125,13 +129,17 @@ class Simulator:
 
 
 class _Race:
+    verdict: Verdict
+
     def __init__(
-        self, belief: Belief, actions: np.ndarray, seed: int, stake: float, budget: int
+        self, simulator: Simulator, belief: Belief, actions: np.ndarray, seed: int
     ) -> None:
         self._belief, self._actions, self._seed = belief, actions, seed
-        self._stake, self._budget = stake, budget
+        self._stake, self._budget = simulator.stake(belief), simulator.budget
+        self._own = own = simulator.agents_chances(belief, actions)
+        self._sure = np.interp(own, (0, own.max()), _SURE)
         self._payoffs, self._running = np.empty((0, len(actions))), np.ones(len(actions), bool)
-        self.shortfalls, self.worlds = np.zeros(len(actions)), _FIRST_WORLDS
+        self.worlds = _FIRST_WORLDS
 
     def next_trial(self) -> Trial:
         actions = np.tile(self._actions[self._running], (self.worlds, 1))
@@ -143,10 +151,11 @@ class _Race:
         self._payoffs = payoffs = np.concatenate([self._payoffs, latest])
         best = np.nanargmax(payoffs.mean(0))
         gaps = payoffs[:, [best]] - payoffs
-        self.shortfalls = np.nanmean(gaps, 0).clip(0)
+        shortfalls, tried = np.nanmean(gaps, 0).clip(0), np.isfinite(gaps).sum(0)
         # One more disagreement, so that a short run of equal results does not look certain.
-        errors = np.sqrt(gaps.var(0) * len(gaps) + 1) / len(gaps)
-        self._running &= self.shortfalls + _NEGLIGIBLE < _SURE * errors
+        errors = np.sqrt(np.nanvar(gaps, 0) * tried + 1) / tried
+        self.verdict = Verdict(self._own, shortfalls, errors)
+        self._running &= shortfalls + _NEGLIGIBLE < self._sure * errors
         self._running[best] = True
         self._budget -= outcomes.moves
         each = outcomes.moves / outcomes.payoffs.size * self._running.sum()

@@ -13,7 +13,7 @@ from ..agent import Player
 from ..load import load
 from ..search import MAX_BUDGET
 from .model import SOME_SLIPS, Model
-from .play_outs import Simulator
+from .play_outs import Simulator, Verdict
 
 DEFAULT_BUDGET = 100_000
 _STEP = 30.0  # by how many nats a life moves a logit
@@ -21,9 +21,9 @@ _LEAST_CHANCE = 0.002  # lets a move in that the agent never makes
 _POSITIONS_AT_ONCE = 32
 
 
-def regularised(chances: np.ndarray, shortfalls: np.ndarray) -> np.ndarray:
+def regularised(verdict: Verdict) -> np.ndarray:
     """One step of mirror descent, as in update-equivalence search (Sokota et al. 2024)."""
-    weights = (chances + _LEAST_CHANCE) * np.exp(-_STEP * shortfalls)
+    weights = (verdict.own + _LEAST_CHANCE) * np.exp(-_STEP * verdict.shortfalls)
     return weights / weights.sum()
 
 
@@ -68,8 +68,7 @@ class LookAhead(Player):
             seeds = [int(hashlib.sha256(row).hexdigest(), 16) for row in observations[rows]]
             beliefs = list(map(simulator.belief, observations[rows], seeds))
             choices = list(map(np.flatnonzero, masks[rows]))
-            found = simulator.shortfalls(beliefs, choices, seeds)
-            for row, belief, actions, shortfalls in zip(rows, beliefs, choices, found, strict=True):
-                own = simulator.agents_chances(belief, actions)
-                chances[row, actions] = regularised(own, shortfalls)
+            verdicts = simulator.compare(beliefs, choices, seeds)
+            for row, actions, verdict in zip(rows, choices, verdicts, strict=True):
+                chances[row, actions] = regularised(verdict)
         return chances, state
