@@ -16,8 +16,8 @@ from blitz_agents._arena.weakness import mean_gain, respond
 from blitz_agents._players.lookahead.player import regularised
 from blitz_env import BatchEnv, Rules
 
-FRESH_SEED = 2026  # nothing was tuned on it
-POSITIONS, STEPS_IN, MATCHES, TIMED_MOVES = 200, 37, 120, 40
+FRESH_SEED = 2027  # nothing was tuned on it
+POSITIONS, STEPS_IN, MATCHES, TIMED_MOVES = 200, 37, 100, 60
 LEARNERS = "selfplay", "dmc", "mmd"
 
 

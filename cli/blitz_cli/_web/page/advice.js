@@ -13,7 +13,7 @@ function label(move, view) {
   return [verb[0].toUpperCase() + verb.slice(1), " ", card && chip(card)];
 }
 
-function row({ action, move, probability, win_chance, win_interval }, view) {
+function row({ action, move, probability, win_chance, win_interval, level }, view) {
   const bar = html("span", { class: "bar" }, percent(probability));
   bar.style.setProperty("--share", percent(probability));
   const interval = win_interval?.map((end) => percent(end, 1)).join(" to ");
@@ -21,7 +21,7 @@ function row({ action, move, probability, win_chance, win_interval }, view) {
   return html(
     "tr",
     {},
-    html("th", { scope: "row" }, label(move, view), made),
+    html("th", { scope: "row" }, label(move, view), made, level && html("small", {}, "level")),
     html("td", {}, bar),
     interval ? html("td", { title: `95% interval: ${interval}` }, percent(win_chance, 1)) : null,
   );
