@@ -1,11 +1,11 @@
 """The figures of docs/lookahead.md: python benchmarks/lookahead.py PART
 
-The parts are `beliefs`, `player` and `small`. The last trains three learners in `runs/`.
+The parts are `beliefs`, `player` and `tiny`.
 """
 
 import sys
+import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 
@@ -66,28 +66,16 @@ def player() -> None:
     print(f"It wins {0.5 + gain:.1%} ({0.5 + low:.1%}–{0.5 + high:.1%}) against champion-v1")
 
 
-def trained(algo: str, game: str, steps: int) -> str:
-    if not (folder := Path("runs", f"{game}-{algo}")).exists():
-        quiet = {"curve_points": 1, "curve_matches": 100, "eval_matches": 0}
-        rules = Rules.named(game)
-        blitz_train.train(algo, rules=rules, episode="round", steps=steps, out=folder, **quiet)
-    return str(folder)
-
-
-def small() -> None:
-    print("| on tiny | exploitability | with look-ahead |")
+def tiny() -> None:
+    print("| agent | exploitability | with look-ahead |")
+    rules, quiet = Rules.named("tiny"), {"curve_points": 1, "curve_matches": 100, "eval_matches": 0}
     for algo in LEARNERS:
-        agent = trained(algo, "tiny", 100_000)
+        with tempfile.TemporaryDirectory() as out:
+            blitz_train.train(algo, rules=rules, episode="round", steps=100_000, out=out, **quiet)
+            agent = blitz_agents.load(out)
         before, after = map(blitz_agents.exploitability, (agent, blitz_agents.LookAhead(agent)))
         print(f"| `{algo}` | {before.value:.4f} | {after.value:.4f} |", flush=True)
-    print("| on small | exact | the look-ahead gains | share |")
-    for algo in LEARNERS:
-        agent = trained(algo, "small", 6_000_000)
-        exact = blitz_agents.exploitability(agent).value
-        found = blitz_agents.local_best_response(agent, seed=FRESH_SEED)
-        gain = f"{found.value:.3f} ± {found.interval[1] - found.value:.3f}"
-        print(f"| `{algo}` | {exact:.3f} | {gain} | {found.value / exact:.0%} |", flush=True)
 
 
 if __name__ == "__main__":
-    {"beliefs": beliefs, "player": player, "small": small}[sys.argv[1]]()
+    {"beliefs": beliefs, "player": player, "tiny": tiny}[sys.argv[1]]()
