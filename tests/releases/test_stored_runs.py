@@ -45,7 +45,7 @@ def test_a_stopped_run_resumes(release, algo, stopped_work):
 
 @pytest.mark.parametrize("release", [FIRST_RELEASE, SECOND_RELEASE])
 def test_a_stopped_probe_resumes(release, blitz, stopped_work):
-    options = "--out", "probe", "--resume", "--matches", 10, "--json"
+    options = "--out", "probe", "--resume", "--matches", 10, "--method", "train", "--json"
     run = blitz("exploit", "target.safetensors", *options, cwd=stopped_work)
     assert json.loads(run.out)["agent"] == "target.safetensors"
     assert_went_on(stopped_work / "probe", release / "probe")
@@ -65,8 +65,8 @@ def test_a_stopped_version_1_run_resumes(tmp_path):
 def test_a_finished_probe_gives_its_result_again(blitz, tmp_path, sample, agent):
     folder = shutil.copytree(sample, tmp_path / "probe")
     stored = json.loads((folder / "exploit.json").read_text())
-    run = blitz("exploit", agent, "--out", folder, "--resume", "--matches", 10, "--json")
-    again = json.loads(run.out)
+    options = "--out", folder, "--resume", "--matches", 10, "--method", "train", "--json"
+    again = json.loads(blitz("exploit", agent, *options).out)
     assert all(
         again[key] == stored[key] for key in ("agent", "win_rate", "steps", "seconds", "curve")
     )

@@ -296,7 +296,7 @@ def test_the_commands(blitz):
 def test_a_probe_is_set_beside_the_exact_figure(blitz, tmp_path):
     (tmp_path / "probe.toml").write_text("games = 128\nhidden = [16]\ncurve_matches = 10")
     options = "--game", "tiny", "--steps", 40_000, "--config", "probe.toml", "--matches", 4000
-    options = *options, "--out", "probe"
+    options = *options, "--out", "probe", "--method", "train"
     assert "% of the exact figure." in blitz("exploit", "random", *options).out
     found = json.loads(blitz("exploit", "random", *options, "--resume", "--json").out)
     assert 0.1 < found["round_reward"] < found["exploitability"] + 0.02

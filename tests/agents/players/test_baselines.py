@@ -82,6 +82,17 @@ def test_every_built_in_agent_plays_legally(name, rules):
     assert agent.act(step.observation[:0], step.action_mask[:0]).shape == (0,)
 
 
+@pytest.mark.parametrize("rules", [Rules(tokens=0, max_laps=1), Rules(5, 1, three_of_a_kind=30)])
+def test_the_look_ahead_plays_legally(rules):
+    agent = blitz_agents.LookAhead("greedy", rules=rules, budget=1)
+    batch = blitz_env.BatchEnv(2, rules=rules, view="history", seed=0)
+    step = batch.reset()
+    for _ in range(20):
+        actions = agent.act(step.observation, step.action_mask)
+        assert step.action_mask[np.arange(2), actions].all()
+        step = batch.step(actions)
+
+
 def test_names_are_forgiving_and_results_carry_the_version():
     assert {blitz_agents.load(name).name for name in (" Greedy", "greedy-v0")} == {"greedy-v0"}
 

@@ -73,15 +73,12 @@ def test_a_mistyped_key_asks_again(blitz, tmp_path):
     assert own_actions(tmp_path) == [TAKE]
 
 
-def test_the_hint_is_the_champions_move(blitz, tmp_path):
-    key = re.search(r"the champion would .* \((.)\)\.", blitz(*PLAY[:4], input="dh").out)[1]
-    blitz(*PLAY, input=f"d{key}")
-    data = load_dataset(tmp_path / "match.jsonl")
-    own = data.seats == 0
-    advised = blitz_agents.load("champion", deterministic=True).act(
-        data.observations[own], data.masks[own]
-    )
-    assert data.actions[own][1] == advised[1]
+def test_the_hint_is_the_move_with_the_best_chance(blitz):
+    said = blitz(*PLAY[:4], input="dh").out
+    key = re.search(r"Hint: discard .* \((.)\)", said)[1]
+    keys, chances = zip(*re.findall(r"(\d) \[.*wins the match +([\d.]+)%", said), strict=True)
+    assert keys[0] == key and sorted(keys) == list("1234")
+    assert list(chances) == sorted(chances, key=float, reverse=True)
 
 
 def test_a_solution_is_played_at_its_own_game(blitz, tmp_path):

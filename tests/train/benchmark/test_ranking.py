@@ -121,3 +121,13 @@ def test_a_plot_keeps_text_as_text_and_never_costs_the_result():
     with pytest.warns(match="was not drawn"):
         again = blitz_train.train("guessing:guess", out=result.folder, resume=True)
     assert again.curve == result.curve
+
+
+def test_a_finished_folder_gains_the_look_aheads_column(no_figures):
+    rules = {"tokens": 0, "pack": "piquet", "max_laps": 2}
+    suite = QUICK | {"rules": rules, "algorithms": [KNOCK], "against": ["random"]}
+    assert blitz_train.benchmark(suite, out="out").lookahead == []
+    result = blitz_train.benchmark(suite | {"lookahead_matches": 8}, out="out")
+    (row,) = result.lookahead
+    assert row["algorithm"] == "knock" and row["iqm"] > 0.5
+    assert "look-ahead wins" in result.report.read_text(encoding="utf-8")

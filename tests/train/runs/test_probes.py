@@ -12,6 +12,7 @@ from blitz_train._runs.folder import RunFolder
 
 TINY = {"games": 32, "rollout": 8, "hidden": [16], "critic_hidden": [16]}
 TINY |= {"curve_points": 1, "curve_matches": 2, "eval_matches": 0}
+PROBE = "exploit", "--method=train"
 
 
 @pytest.fixture
@@ -23,19 +24,19 @@ def config(tmp_path):
 def test_the_probe_finds_a_weakness(blitz, config, tmp_path):
     config.write_text("games = 256\nhidden = [32]\ncritic_hidden = [32]\ncurve_matches = 10")
     options = "--config", config, "--steps", 150_000, "--matches", 1000, "--out", "probe"
-    report = json.loads(blitz("exploit", "random", "--players", 3, *options, "--json").out)
+    report = json.loads(blitz(*PROBE, "random", "--players", 3, *options, "--json").out)
     low, high = report["lower_bound_interval"]
     assert 0.4 < low < report["lower_bound"] <= high  # equal if it wins every match
     assert [low, high] == pytest.approx([end - 1 / 3 for end in report["interval"]])
     assert report["lower_bound"] == pytest.approx(report["win_rate"] - 1 / 3)
     assert report["steps"] >= 150_000 and len(report["curve"]) > 1
-    again = blitz("exploit", "random", "--out", "probe", "--resume", "--matches", 1000)
+    again = blitz(*PROBE, "random", "--out", "probe", "--resume", "--matches", 1000)
     assert f"lower bound: {100 * report['lower_bound']:+.1f} points" in again.out
 
 
 def test_a_probe_can_start_from_its_targets_weights(blitz, config, tmp_path):
     options = "--config", config, "--steps", 100, "--matches", 200, "--out", "probe"
-    run = blitz("exploit", "champion-v0", "--start-from", "champion-v0", *options)
+    run = blitz(*PROBE, "champion-v0", "--start-from", "champion-v0", *options)
     start = blitz_agents.load("champion-v0").policy_for(2).layers[0][0]
     np.testing.assert_array_equal(blitz_agents.load(tmp_path / "probe").layers[0][0], start)
     assert "+0.0 points" in run.out and "found no weakness" in run.out
@@ -44,7 +45,7 @@ def test_a_probe_can_start_from_its_targets_weights(blitz, config, tmp_path):
 def test_a_probe_is_thorough_only_if_it_began_so(blitz, config, tmp_path):
     def probe(out, *flags):
         options = "--config", config, "--steps", 100, "--matches", 2, "--out", out
-        return blitz("exploit", "random", *options, *flags)
+        return blitz(*PROBE, "random", *options, *flags)
 
     assert probe("quick").code == probe("thorough", "--thorough").code == 0
     quick, thorough = (
@@ -73,7 +74,7 @@ def test_a_probe_meets_no_one_else(blitz, config):
 
 def test_a_probe_is_measured_against_the_agent_that_it_began_with(blitz, config, tmp_path):
     blitz_agents.load("champion").policy_for(2).save(tmp_path / "target/policy.safetensors")
-    options = "exploit", "target", "--matches", 200, "--out", "probe", "--json"
+    options = *PROBE, "target", "--matches", 200, "--out", "probe", "--json"
     first = json.loads(blitz(*options, "--config", config, "--steps", 100).out)
     weak = blitz_agents.Policy([(np.zeros((7, 192)), np.zeros(7))])
     weak.save(tmp_path / "target/policy.safetensors")
@@ -88,7 +89,7 @@ def policy_for(rules, path):
 def test_a_probe_plays_its_agents_own_game(blitz, config, tmp_path):
     own = Rules(players=4, tokens=1)
     policy_for(own, tmp_path / "mine/policy.safetensors")
-    options = "exploit", "mine", "--config", config, "--steps", 1, "--matches", 4
+    options = *PROBE, "mine", "--config", config, "--steps", 1, "--matches", 4
     found = json.loads(blitz(*options, "--json").out)
     assert (Rules(**found["rules"]), found["made_for"], found["fair_share"]) == (own, {}, 0.25)
     assert json.loads(blitz(*options, "--json", "--resume").out) == found
@@ -97,7 +98,7 @@ def test_a_probe_plays_its_agents_own_game(blitz, config, tmp_path):
     assert Rules(**other["rules"]) == Rules(players=3, tokens=1)
     assert Rules(**other["made_for"]["mine"]) == own
     (tmp_path / "mine/policy.safetensors").unlink()
-    said = blitz("exploit", "mine", "--out", "other", "--resume", "--matches", 3).out
+    said = blitz(*PROBE, "mine", "--out", "other", "--resume", "--matches", 3).out
     assert "mine was made for players=4, and this game has players=3" in said
 
 
@@ -117,5 +118,12 @@ def test_an_agent_of_a_small_game_gets_the_exact_figure(blitz, tmp_path):
 
 @pytest.mark.parametrize("more", [["--matches", 400], ["--matches", 2], ["--game", "tiny"]])
 def test_an_untrained_probe_is_too_weak_to_tell(blitz, config, more):
-    said = blitz("exploit", "greedy", "--steps", 1, "--config", config, *more).out
+    said = blitz(*PROBE, "greedy", "--steps", 1, "--config", config, *more).out
     assert "too weak to tell" in said and "no weakness" not in said and "lower bound" not in said
+
+
+def test_the_larger_of_the_two_bounds_is_reported(blitz, config):
+    options = "--game=tiny", "--steps=1", "--matches=4000", "--budget=500", "--config", config
+    found = json.loads(blitz("exploit", "greedy", *options, "--json").out)
+    assert found["train"]["round_reward"] < found["lookahead"]["value"] == found["lower_bound"]
+    assert found["method"] == "lookahead"
