@@ -6,16 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from blitz_common import (
-    InputError,
-    InputTypeError,
-    Z,
-    checked_seed,
-    derive_seed,
-    derive_small_seed,
-    whole,
-)
-from blitz_env import Position, Rules, action_name
+from blitz_common import InputError, Z, checked_seed, derive_seed, derive_small_seed, whole
+from blitz_env import Rules, action_name, describe
 from blitz_env.internal import HISTORY, GameSet
 
 from .._players.load import load
@@ -38,7 +30,7 @@ class MoveAdvice(Advice):
 
 
 def advise(
-    position: Position,
+    position: Any,
     agent: Any = BEST_PLAYER,
     *,
     rules: Rules | None = None,
@@ -47,13 +39,12 @@ def advise(
 ) -> list[MoveAdvice]:
     """Every legal move of seat 0, best first, with the probability that `agent` gives it.
 
+    `position` is a `Position` or an observation, which in the `history` view tells the most.
     Without `rules`, the house rules are the agent's own. `budget` counts simulated moves.
     """
-    if not isinstance(position, Position):
-        raise InputTypeError("Expected a Position. blitz_env.describe makes one of an observation.")
-    if position.to_act != 0 or position.phase == "over":
-        raise InputError("This seat has no choice to make")
     (rules, seen), seed = situation(position, agent, rules), checked_seed(seed)
+    if describe(seen, rules).to_act != 0:
+        raise InputError("This seat has no choice to make")
     games = GameSet(1, rules)
     games.sample(seen, HISTORY, seed)
     asked = load(agent, rules, derive_small_seed(seed, "asked"))

@@ -88,6 +88,10 @@ class Strategy(Player):
     def _follow(self, rules: Rules) -> None:
         check_same_round(self.name, self.rules, rules)
 
+    @property
+    def can_be_read(self) -> bool:
+        return True  # all that it remembers is the first discard
+
     def memory_in_round(self, first_discards: np.ndarray) -> np.ndarray | None:
         return first_discards if self.remembers else None
 

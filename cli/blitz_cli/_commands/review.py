@@ -46,6 +46,7 @@ def command(
     """Find the costliest moves in recorded matches, or in an agent's own play."""
     path, top = user_path(source), whole("--top", top, 0)
     named, suffix = shared.named_rules(players, game, rule), path.suffix.lower()
+    budget = budget if budget is None else whole("--budget", budget, 1)
     if suffix == ".jsonl" or (path.is_file() and suffix not in _AGENT_SUFFIXES):
         if named or matches is not None:
             raise UserError("A record has its own rules and matches. Pick one with --match.")
@@ -57,6 +58,9 @@ def command(
             _AGENTS_MATCHES if matches is None else whole("--matches", matches, 1, _MOST_MATCHES)
         )
         with quiet_stdout(), tempfile.TemporaryDirectory() as folder:
+            rules = blitz_agents.rules_for([source, judge], **named)
+            if not blitz_agents.load(judge, rules).can_be_read:
+                raise UserError(f"{judge} remembers, or thinks long, so it cannot be the judge")
             record = Path(folder, "matches.jsonl")
             who = blitz_agents.evaluate(
                 source, judge, matches=count, seed=seed, record=record, **named
@@ -87,5 +91,6 @@ def _show(found: Review, who: str, top: int) -> None:
         print(f"Error rate: {100 * found.error_rate:.2f} points of the match lost with each move")
     if mistakes:
         show_breakdown("Where it loses", found.costs, found.episode)
+    if mistakes[:top]:
         print("The costliest moves. In each position, seats count from the one that moves.")
         show_findings(mistakes[:top], found.episode)

@@ -118,7 +118,7 @@ def test_the_odds_of_the_match_know_who_starts_the_next_round():
         (Position("AH 9H 4C", "KS", to_act=1), {}, "no choice to make"),
         (Position("AH 9H 4C", "KS"), {"budget": 0}, "budget must be"),
         (Position("AH 9H 4C", "KS"), {"rules": Rules(players=3)}, "the rules say 3"),
-        ("AH 9H 4C", {}, "Expected a Position"),
+        ("AH 9H 4C", {}, "Expected one observation"),
     ],
 )
 def test_mistakes_are_explained(position, options, message):

@@ -8,7 +8,7 @@ import pytest
 import blitz_agents
 import blitz_train
 from blitz_agents import LookAhead, exploitability, local_best_response
-from blitz_env import Rules, UserError
+from blitz_env import BatchEnv, Rules, UserError
 
 TINY, SMALL = Rules.named("tiny"), Rules.named("small")
 
@@ -49,6 +49,12 @@ def test_an_agent_that_states_no_probabilities_is_asked():
 
     found = local_best_response(Unsure(), rules=TINY, matches=20, budget=500)
     assert 0.15 < found.interval[0] < exploitability("random", TINY).value
+    batch = BatchEnv(1, rules=TINY, view="history", seed=0)
+    batch.reset()
+    (seen,) = batch.step(batch.step(np.array([0])).action_mask.argmax(1)).observation
+    counted, stated = (blitz_agents.beliefs(seen, a, rules=TINY) for a in (Unsure(), "random"))
+    assert stated.exact and not counted.exact
+    assert len(counted.hands(1)[0]) == len(stated.hands(1)[0])
 
 
 def test_looking_ahead_leaves_a_learner_less_exploitable(tmp_path):
@@ -71,9 +77,16 @@ def test_the_command_looks_ahead_and_says_where_it_gains(blitz):
     assert found["lower_bound"] == pytest.approx(found["win_rate"] - 0.5)
     assert all(words in said for words in ("lap 1", "before a knock", "Better:", "Top discard"))
     assert "--steps is for --method train" in blitz(*options, "--method=lookahead", "--steps=1").err
+    assert "--budget is for" in blitz(*options, "--method=train").err
+    assert "--budget must be" in blitz("exploit", "greedy", "--steps=1", "--budget=0").err
     assert "--method must be" in blitz(*options, "--method=guess").err
 
 
 def test_on_a_small_game_the_command_compares_with_the_exact_figure(blitz):
     options = "--game=tiny", "--method=lookahead", "--matches=10", "--budget=500"
     assert "The look-ahead found" in blitz("exploit", "random", *options).out
+
+
+def test_a_game_that_cannot_be_solved_is_looked_ahead_in(blitz):
+    options = "--game=tiny", "--rule=max_laps=30", "--rule=tokens=0", "--matches=2", "--budget=500"
+    assert "Looking one move ahead" in blitz("exploit", "greedy", *options).out

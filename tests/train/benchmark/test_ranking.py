@@ -124,7 +124,7 @@ def test_a_plot_keeps_text_as_text_and_never_costs_the_result():
 
 
 def test_a_finished_folder_gains_the_look_aheads_column(no_figures):
-    rules = {"tokens": 0, "pack": "piquet", "max_laps": 2}
+    rules = {"tokens": 0, "max_laps": 2}
     suite = QUICK | {"rules": rules, "algorithms": [KNOCK], "against": ["random"]}
     assert blitz_train.benchmark(suite, out="out").lookahead == []
     result = blitz_train.benchmark(suite | {"lookahead_matches": 8}, out="out")

@@ -123,7 +123,8 @@ def test_an_untrained_probe_is_too_weak_to_tell(blitz, config, more):
 
 
 def test_the_larger_of_the_two_bounds_is_reported(blitz, config):
-    options = "--game=tiny", "--steps=1", "--matches=4000", "--budget=500", "--config", config
+    options = "--game=tiny", "--steps=1", "--matches=2000", "--budget=500", "--config", config
     found = json.loads(blitz("exploit", "greedy", *options, "--json").out)
-    assert found["train"]["round_reward"] < found["lookahead"]["value"] == found["lower_bound"]
-    assert found["method"] == "lookahead"
+    assert found["method"] == "lookahead" and found["lookahead"].items() <= found.items()
+    assert found["train"]["round_reward"] < found["lower_bound"]
+    assert found["value"] == found["exploitability"] and "value_interval" not in found

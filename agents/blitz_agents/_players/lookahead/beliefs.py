@@ -48,7 +48,8 @@ def situation(observation: Any, agent: Any, rules: Rules | None) -> tuple[Rules,
 class Belief:
     """Seats count clockwise from the observer, which is 0.
 
-    It is `exact` if one opponent is in and the observation has the whole round's order of play.
+    It is `exact` if one opponent is in, the observation has the whole round's order of play, and
+    the agent does not sample without stating its probabilities.
     """
 
     def __init__(self, observation: np.ndarray, reader: Reader, seed: int) -> None:
@@ -70,7 +71,7 @@ class Belief:
             weights = sampled_weights(reader.model, seen, seat, seed)
             self._weights[seat] = self._possible(weights, seat)
         self._sums = self._weights.cumsum(1)
-        self.exact = bool(stories) and len(self._others) == 1
+        self.exact = bool(stories) and len(self._others) == 1 and reader.model.is_exact
 
     def _read(self, stories: list[Story], reader: Reader) -> None:
         """Each story counts by how likely it makes every seat's play."""
@@ -120,6 +121,8 @@ class Belief:
 
     def sample_games(self, count: int, *, seed: int | None = None, **options: Any) -> BatchEnv:
         """As `blitz_env.sample_games`, with the hidden hands drawn from this belief."""
+        if "rules" in options:
+            raise InputError("A belief's games have its own rules. Pass rules to beliefs.")
         seed = checked_seed(seed)
         batch = blitz_env.sample_games(
             self._observation, count, rules=self.rules, seed=seed, **options

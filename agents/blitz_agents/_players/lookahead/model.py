@@ -17,6 +17,7 @@ ROWS_AT_ONCE = 2048  # keeps their games and observations in cache
 # no hand to believe in. People, and other agents than the model, need more.
 NO_SLIPS, SOME_SLIPS = 1e-15, 1e-3
 _ASKINGS = 8  # of an agent that samples and does not say how
+_UNSEEN = 0.02  # the chance of a move that those answers happened to leave out
 
 
 class Model:
@@ -36,7 +37,12 @@ class Model:
         ):
             agent.check(*positions, _ASKINGS)
         else:
-            self._askings = _ASKINGS
+            self._askings, self.slip = _ASKINGS, max(slip, _UNSEEN)
+
+    @property
+    def is_exact(self) -> bool:
+        """Its chances are the agent's own, and are not counted from a few answers."""
+        return self._askings == 1
 
     def new_games(self, count: int) -> GameSet:
         return GameSet(count, self.rules, ONE_ROUND)

@@ -19,9 +19,10 @@ def look_ahead(
     """Its scores are kept with the pairings, so a finished folder can gain this column."""
     store, matches = workplace.store, suite.lookahead_matches
     keyed = {f"{Path(run.folder).name} lookahead-{matches}": run for run in runs if matches}
-    policies = {key: blitz_agents.load(store.path / run.folder) for key, run in keyed.items()}
     played, failures = store.read_pairings(), []
-    if due := [key for key in keyed if key not in played and policies[key].can_be_read]:
+    folders = {key: store.path / run.folder for key, run in keyed.items() if key not in played}
+    policies = {key: blitz_agents.load(folder) for key, folder in folders.items()}
+    if due := [key for key, policy in policies.items() if policy.can_be_read]:
         workplace.say(f"Looking ahead against {len(due):,} trained policies")
     jobs = (Job(partial(_wins, policies[key], suite, keyed[key].players)) for key in due)
     for index, outcome in workplace.runner.run(jobs):
