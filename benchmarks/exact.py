@@ -9,7 +9,6 @@ import sys
 import time
 
 import blitz_agents
-from blitz_agents.internal import play_rounds
 from blitz_env import Rules
 
 UNIFORM = {"tiny": 0.366555060, "small": 0.558700305, "medium": 0.534027912}
@@ -49,7 +48,8 @@ def solve_small() -> None:
     )
     assert abs(solution.game_value - SMALL_VALUE) < 1e-5
     result = blitz_agents.exploitability("threshold", rules, workers=1)
-    mean, (low, high) = play_rounds(result.best_response, "threshold", rules, 200_000, seed=0)
+    played = blitz_agents.evaluate(result.best_response, episode="round", matches=200_000)
+    mean, (low, high) = played.mean_reward, played.interval
     print(f"threshold: {result.value:.4f} exactly, {mean:.4f} played out ({low:.4f} to {high:.4f})")
 
 

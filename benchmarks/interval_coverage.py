@@ -12,13 +12,14 @@ import numpy as np
 from scipy import stats
 
 from blitz_agents._arena.ratings import fit_ratings
-from blitz_agents._arena.statistics import win_interval
+from blitz_agents._arena.statistics import mean_interval, win_interval
 from blitz_agents._arena.tournament import pairings
 from blitz_common import Z
 
 TRIALS = 4000
 RATES = (0, 0.002, 0.02, 0.1, 0.25, 0.5, 0.65, 0.9, 0.997, 1)
 TABLES = (2, 4, 16)
+PAIRS = ((0.5, 0.5), (0.55, 0.5), (0.1, 0.02), (0.9, 0.1), (0.997, 0))  # of win rates
 FIELDS = ((0, 0, 0), (100, 0, -100), (120, 90, 0, -210), (300, 280, -580))
 
 
@@ -48,6 +49,28 @@ def win_rate_cases(sets: int, trials: int) -> np.ndarray:
     return np.array(rows)
 
 
+def difference_cases(sets: int, trials: int) -> np.ndarray:
+    """The same for the difference of two win rates. The agents play alike in a share of the sets."""
+    rng, rows = np.random.default_rng(sets), []
+    for players, (ours, theirs), alike in itertools.product(TABLES, PAIRS, (0, 0.7, 0.99)):
+        wins, gaps = np.arange(players + 1), np.arange(-players, players + 1) / players
+        apart = np.convolve(*(stats.binom.pmf(wins, players, rate) for rate in (ours, 1 - theirs)))
+        chances = (1 - alike) * apart + alike * (gaps == 0)
+        rows.append(
+            _mean_case(gaps, chances, rng.multinomial(sets, chances / chances.sum(), trials))
+        )
+    return np.array(rows)
+
+
+def _mean_case(values: np.ndarray, chances: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
+    kinds, weights = np.unique(counts, axis=0, return_counts=True)
+    low, high = np.array([mean_interval(values.repeat(each), 1) for each in kinds]).T
+    truth = chances @ values
+    ideal = 2 * Z * np.sqrt(chances @ (values - truth) ** 2 / counts[0].sum())
+    covered = np.average((low <= truth) & (truth <= high), weights=weights)
+    return covered, np.average(high - low, weights=weights) / ideal
+
+
 def rating_cases(sets: int, trials: int) -> np.ndarray:
     """The same for ratings. All pairings share half of their luck, as they share their deals."""
     rng, rows = np.random.default_rng(sets), []
@@ -72,7 +95,8 @@ def rating_cases(sets: int, trials: int) -> np.ndarray:
 
 if __name__ == "__main__":
     print("| interval | sets | cases | least coverage | median coverage | median width |")
-    for name, cases in (("win rate", win_rate_cases), ("rating", rating_cases)):
+    kinds = {"win rate": win_rate_cases, "difference": difference_cases, "rating": rating_cases}
+    for name, cases in kinds.items():
         for sets in (10, 100, 1000):
             coverage, width = cases(sets, TRIALS).T
             figures = (

@@ -1,5 +1,6 @@
 """Arrays in a safetensors file whose metadata names a format and its version."""
 
+import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,14 @@ def write_tensors(path: PathLike, arrays: Mapping[str, Any], **metadata: object)
     tensors = {name: np.array(array, order="C") for name, array in arrays.items()}
     texts = {name: str(value) for name, value in metadata.items()}
     write_atomically(path, safetensors.numpy.save(tensors, texts))
+
+
+def kind_of(path: Path) -> str | None:
+    """The KIND of a file in the format `blitz-KIND`, and None for a file that cannot be read."""
+    unreadable = contextlib.suppress(OSError, MemoryError, safetensors.SafetensorError)
+    with unreadable, safetensors.safe_open(path, "numpy") as file:
+        return str((file.metadata() or {}).get("format")).removeprefix("blitz-")
+    return None
 
 
 def read_tensors(path: Path, kind: str, newest: int) -> tuple[dict[str, Any], dict[str, str]]:

@@ -7,6 +7,8 @@ from blitz_common import IllegalActionError, UserError, __version__  # noqa: F40
 
 from . import blitz_v0
 from ._adapters.batch import BatchEnv
+from ._adapters.collector import Collector
+from ._adapters.transitions import Transitions
 from ._analysis.dataset import Dataset, load_dataset
 from ._analysis.matches import Match, read_matches
 from ._analysis.position import Position, describe
@@ -22,6 +24,7 @@ from .blitz_v0 import env, parallel_env, raw_env
 
 __all__ = [
     "BatchEnv",
+    "Collector",
     "Dataset",
     "IllegalActionError",
     "Match",
@@ -31,6 +34,7 @@ __all__ = [
     "Rules",
     "Snapshot",
     "Step",
+    "Transitions",
     "UserError",
     "action_name",
     "actions_from_compact",

@@ -3,7 +3,6 @@
 # ruff: noqa: F401
 from ._arena.evaluate import MAX_MATCHES
 from ._arena.heat_map import heat_map
-from ._arena.rounds import play_rounds
 from ._arena.statistics import win_interval
 from ._arena.tournament import pairing_job, pairings
 from ._exact.game import check_solvable, is_solvable

@@ -12,6 +12,7 @@ from .._engine.cards import (
 )
 from .._engine.cards_view import drawable_by, gather_actions, read_cards_view, unseen_by
 from .._engine.compact_view import COMPACT_WIDTH, scaled_value
+from .._engine.credit import ENDED, NONE, OPEN, credit_decisions, open_decisions, trace_advantages
 from .._engine.dealing import deal, prepare_match, shuffle_stock, stack
 from .._engine.draws import draw_odds, ranks_above, room_made, score_with, third_of_a_kind
 from .._engine.jit import RowKernel, inlined, jit, kernel

@@ -13,14 +13,18 @@ from blitz_env import Rules, UserError
 
 MISTAKE, INTERRUPTED = 2, 130  # exit codes
 AGENT_HELP = (
-    "A built-in name (random, greedy, threshold, search, champion, lookahead), a policy or "
-    "solution file, a run folder, sb3:model.zip or my_module:factory."
+    "A built-in name (random, greedy, threshold, search, champion, lookahead), a policy, "
+    "solution or mixture file, a run folder, sb3:model.zip or my_module:factory."
 )
 
 Players = Annotated[
     int | None, typer.Option(help="The table size, 2 to 16. By default the agent's own, or 2.")
 ]
 Seed = Annotated[int, typer.Option(help="Decides the deals and the agents' random choices.")]
+Episode = Annotated[
+    str,
+    typer.Option(metavar="match|round", help="Count matches won, or the reward of single rounds."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 HouseRules = Annotated[
     list[str] | None,

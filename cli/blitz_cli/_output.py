@@ -19,7 +19,7 @@ from rich.table import Table
 from rich.text import Text
 
 import blitz_train
-from blitz_agents import Evaluation, Exploitability, Weakness
+from blitz_agents import Evaluation, Exploitability, RoundEvaluation, Weakness
 from blitz_common import made_for_notes, printable
 
 from ._options import INTERRUPTED
@@ -48,33 +48,44 @@ def new_table(first: str, *numbers: str) -> Table:
     return table
 
 
-def show_evaluations(results: Sequence[Evaluation]) -> None:
-    """One agent's results against one opponent after another."""
-    table = new_table(
-        "against", "wins", "95% interval", "fair\nshare", "mean\nplace",
-        "knocks\n(rounds)", "at\nvalue", "knock\nfails",
-    )  # fmt: skip
+def _scores(result: Evaluation | RoundEvaluation) -> dict[str, str]:
+    """By their headings."""
+    low, high = result.interval
+    if isinstance(result, RoundEvaluation):
+        interval = f"{low:+.4f} to {high:+.4f}"
+        return {"reward": f"[bold]{result.mean_reward:+.4f}", "95% interval": interval}
+    return {
+        "wins": f"[bold]{result.win_rate:.1%}",
+        "95% interval": f"{low:.1%}–{high:.1%}",
+        "fair\nshare": f"{result.fair_share:.1%}",
+        "mean\nplace": f"{result.mean_place:.2f}",
+    }
+
+
+def show_evaluations(results: Sequence[Evaluation | RoundEvaluation], by: str = "opponent") -> None:
+    """One agent's results against one opponent after another, or `by` "agent" the other way."""
+    first, console = results[0], Console()
+    rows, title = (
+        ("against", first.agent) if by == "opponent" else (by, f"Against {first.opponent}")
+    )
+    table = new_table(rows, *_scores(first), "knocks\n(rounds)", "at\nvalue", "knock\nfails")
     for result in results:
-        low, high = result.interval
         table.add_row(
-            plain(result.opponent),
-            f"[bold]{result.win_rate:.1%}",
-            f"{low:.1%}–{high:.1%}",
-            f"{result.fair_share:.1%}",
-            f"{result.mean_place:.2f}",
+            plain(getattr(result, by)),
+            *_scores(result).values(),
             f"{result.knock_rate:.1%}",
             "-" if result.mean_knock_value is None else f"{result.mean_knock_value:.1f}",
             "-" if result.knock_failure_rate is None else f"{result.knock_failure_rate:.1%}",
         )
-    first, console = results[0], Console()
-    heading = f"{first.agent}: {first.matches:,} matches, {first.rules.players} players"
+    episodes = "rounds" if isinstance(first, RoundEvaluation) else "matches"
+    heading = f"{title}: {first.matches:,} {episodes}, {first.rules.players} players"
     console.print(plain(f"{heading}, seed {first.seed}"), soft_wrap=True)
     console.print(table)
     show_other_games(*results)
 
 
 def show_other_games(
-    *results: Evaluation | Exploitability | Weakness | blitz_train.ExploitResult,
+    *results: Evaluation | RoundEvaluation | Exploitability | Weakness | blitz_train.ExploitResult,
 ) -> None:
     """Name both games for each agent that played another than it was made for."""
     notes = (note for each in results for note in made_for_notes(each.made_for, each.rules))

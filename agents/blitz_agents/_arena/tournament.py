@@ -156,7 +156,7 @@ def pairing_job(agent: Any, opponent: Any, rules: Rules, matches: int, seed: int
 def _set_wins(
     pair: tuple[Any, Any], rules: Rules, matches: int, seed: int, threads: int = 1
 ) -> np.ndarray:
-    return evaluate(*pair, rules=rules, matches=matches, seed=seed, workers=threads)._set_wins
+    return evaluate(*pair, rules=rules, matches=matches, seed=seed, workers=threads)._set_totals
 
 
 def _in_threads(

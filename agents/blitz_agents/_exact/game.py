@@ -93,6 +93,12 @@ class Subgame:
         play_uniformly(self.tree, self.game.hands, chances)
         return chances
 
+    @np.errstate(under="ignore")
+    def average(self, sums: np.ndarray) -> np.ndarray:
+        """The policy with these weights, and uniform in states that it never reaches."""
+        totals = sums.sum(1, keepdims=True)
+        return np.divide(sums, totals, out=self.uniform_policy(), where=totals > 0)
+
     def walks(self, chances: np.ndarray) -> list[Walk]:
         """One for each seat."""
         hands = self.game.hands

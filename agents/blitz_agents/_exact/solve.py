@@ -29,12 +29,6 @@ class _Solved(NamedTuple):
 
 
 @np.errstate(under="ignore")
-def _average(subgame: Subgame, sums: np.ndarray) -> np.ndarray:
-    """The average policy as it will be stored, and uniform in states that it never reaches."""
-    totals = sums.sum(1, keepdims=True)
-    return np.divide(sums, totals, out=subgame.uniform_policy(), where=totals > 0).astype("f4")
-
-
 def _solve_subgame(target: float, subgame: Subgame, report: Progress) -> _Solved:
     walks = subgame.walks(subgame.uniform_policy())
     regrets, sums = np.zeros((2, *walks[0].chances.shape))
@@ -45,7 +39,7 @@ def _solve_subgame(target: float, subgame: Subgame, report: Progress) -> _Solved
             learn(walk, regrets, sums, discount, float(iteration) ** _AVERAGE_POWER)
             report(share)
         if iteration >= check_at:
-            weights = _average(subgame, sums)
+            weights = subgame.average(sums).astype("f4")  # as it will be stored
             wins, _ = subgame.respond(weights / weights.sum(1, np.float64, keepdims=True))
             if wins.mean() <= target:
                 break

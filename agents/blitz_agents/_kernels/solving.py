@@ -87,3 +87,34 @@ def learn(walk: Walk, regrets: Array, sums: Array, discount: float, weight: floa
         else:
             _add_to_average(walk, node, sums, weight)
         index = next_decision(walk, index)
+
+
+@kernel
+def add_play(walk: Walk, sums: Array, weight: float) -> None:
+    """Add the other seat's chances to an average, each by how likely its own play leads there."""
+    index = first_decision(walk)
+    while index != NO_NODE:
+        if walk.tree.nodes[index].actor != walk.seat:
+            _add_to_average(walk, walk.tree.nodes[index], sums, weight)
+        index = next_decision(walk, index)
+
+
+@inlined
+def _play_by(walk: Walk, node: Any, own: Array) -> None:
+    for at in range(node.start[walk.seat], node.stop[walk.seat]):
+        hand, expected = walk.tree.held[at], 0.0
+        state = walk.states[node.depth, hand]
+        for slot in range(SLOTS):
+            expected += own[state, slot] * walk.move_values[node.depth, hand, slot]
+        walk.values[node.depth, hand] = expected
+
+
+@kernel
+def follow(walk: Walk, own: Array) -> float:
+    """The seat's total when it plays by its `own` chances, and the other by the walk's."""
+    index = first_decision(walk)
+    while index != NO_NODE:
+        if walk.tree.nodes[index].actor == walk.seat:
+            _play_by(walk, walk.tree.nodes[index], own)
+        index = next_decision(walk, index)
+    return total_value(walk)

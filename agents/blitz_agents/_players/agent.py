@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blitz_common import InputError, InputTypeError, derive_seed
+from blitz_common import InputError, InputTypeError, PathLike, derive_seed
 from blitz_env import Rules
 from blitz_env.internal import CARDS, GameSet, View, decisions_in
 from blitz_env.internal.engine import SLOTS
@@ -81,6 +81,8 @@ class Player(Agent):
     concurrent = True  # whether copies of it may play in several threads at once
     digests: Mapping[str, str] = MappingProxyType({})  # of the user's files and code behind it
     source: str | None = None  # the name that makes it again in another process, if it needs one
+    built_in: str | None = None  # the full name that it was loaded by, if it is one of Blitz's own
+    suffix: str | None = None  # of its file, if it has one to `save`
 
     def choose(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
         """An action for each row, and the next state."""
@@ -107,6 +109,15 @@ class Player(Agent):
 
     def check(self, observations: np.ndarray, masks: np.ndarray, askings: int) -> None:
         """Refuse a player that does not do as it declares in these positions. Blitz's own do."""
+
+    def save(self, path: PathLike) -> None:
+        """Write a file that `load` opens, replacing any file at `path`."""
+        raise InputError(f"{self.name} is code, and no file can hold it")
+
+    @property
+    def parts(self) -> "list[tuple[float, Player]]":
+        """Who plays a match in its name, each with the chance of that."""
+        return [(1.0, self)]
 
     def policy_for(self, players: int) -> "Policy | None":
         """The plain network that plays while so many players are in, if one does."""

@@ -1,17 +1,18 @@
-"""Agents in files: a policy, ONNX or solution file, or the run folder that holds one."""
+"""Agents in files: a policy, ONNX, strategy or mixture file, or the run folder that holds one."""
 
 from pathlib import Path
 
 from blitz_common import InputError, check_size
 from blitz_common.origins import file_digest
-from blitz_common.tensors import MAX_FILE_BYTES
+from blitz_common.tensors import MAX_FILE_BYTES, kind_of
 
 from .agent import Player
 from .network import MAX_NETWORK_BYTES, ONNX_SUFFIX, is_onnx
 from .onnx_model import read_onnx
 from .policy import Mlp, read_policy
-from .strategy import is_solution, read_solution
+from .strategy import SOLUTION, STRATEGY, read_strategy
 
+MIXTURE = "mixture"  # a kind of file
 POLICY_FILES = (f"policy{Mlp.suffix}", f"policy{ONNX_SUFFIX}")  # in a run folder
 
 
@@ -29,8 +30,12 @@ def read_agent(path: Path, seed: int = 0) -> Player:
         raise InputError(f"There is no policy file at {file}")
     check_size(file, MAX_FILE_BYTES)
     agent: Player
-    if is_solution(file):
-        agent = read_solution(file, seed)
+    if (kind := kind_of(file)) in (STRATEGY, SOLUTION):
+        agent = read_strategy(file, kind, seed)
+    elif kind == MIXTURE:
+        from .mixture import read_mixture  # which loads its members
+
+        agent = read_mixture(file, seed)
     else:
         check_size(file, MAX_NETWORK_BYTES)
         agent = read_onnx(file, seed) if is_onnx(file) else read_policy(file, seed)

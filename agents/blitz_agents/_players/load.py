@@ -95,7 +95,9 @@ def _make(agent: Any, rules: Rules, seed: int) -> Player:
             raise InputError(
                 f"{agent} is both a built-in agent and a file here. Write {name} or ./{agent}."
             )
-        return _BUILT_IN[name](seed)
+        player = _BUILT_IN[name](seed)
+        player.built_in = name
+        return player
     if agent.lower().startswith(SB3_PREFIX):
         return load_zip(user_path(agent[len(SB3_PREFIX) :]), agent, seed)
     if is_factory(agent):

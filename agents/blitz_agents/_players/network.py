@@ -49,6 +49,8 @@ class Network(Player):
     that is not `masked` chooses among all actions, and an illegal choice is replaced.
     """
 
+    suffix: str
+
     def __init__(
         self,
         scorer: Scorer,

@@ -1,6 +1,5 @@
 """Agents that look their moves up: a small game's best responses and its solution."""
 
-import contextlib
 import dataclasses
 import json
 from collections.abc import Sequence
@@ -8,9 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import safetensors
 
-from blitz_common import InputError, PathLike
+from blitz_common import InputError, PathLike, one_of
 from blitz_common.tensors import read_tensors, write_tensors
 from blitz_env import Rules
 from blitz_env.internal import HISTORY, scratch_games
@@ -20,7 +18,8 @@ from .._kernels.keys import find_keys
 from .agent import Player
 from .game import check_same_round
 
-_KIND, _VERSION = "solution", 1
+STRATEGY, SOLUTION = "strategy", "solution"  # the kinds of file
+_VERSION = 1
 _FIGURES = ("game_value", "exploitability", "iterations")
 
 
@@ -73,9 +72,12 @@ class Strategy(Player):
     """
 
     rules: Rules
-    deterministic = False
+    suffix = ".safetensors"
 
-    def __init__(self, rules: Rules, table: Tabulation, seed: int) -> None:
+    def __init__(
+        self, rules: Rules, table: Tabulation, seed: int, deterministic: bool = False
+    ) -> None:
+        self.deterministic = one_of("deterministic", deterministic, (True, False))
         self.rules, self.in_force, self._table = rules, rules, table
         if table.by_history:
             self.reads, self.observes = HISTORY, HISTORY.name
@@ -115,6 +117,13 @@ class Strategy(Player):
         chances[rows[:, None], actions] = weights / weights.sum(1, keepdims=True)
         return chances, first_discards
 
+    def save(self, path: PathLike) -> None:
+        rules = json.dumps(dataclasses.asdict(self.rules))
+        write_tensors(path, self._table._asdict(), **self._header(), version=_VERSION, rules=rules)
+
+    def _header(self) -> dict[str, Any]:
+        return {"format": f"blitz-{STRATEGY}", "deterministic": json.dumps(self.deterministic)}
+
 
 def _slot_actions(hands: np.ndarray, discarding: np.ndarray) -> np.ndarray:
     actions = np.tile(np.arange(SLOTS), (len(hands), 1))
@@ -144,34 +153,21 @@ class Solution(Strategy):
         self.iterations, self.information_states = iterations, len(table.hands)
         self.name = "solution"
 
-    def save(self, path: PathLike) -> None:
-        """Write a file that `load` opens, replacing any file at `path`."""
-        write_tensors(
-            path,
-            self._table._asdict(),
-            format=f"blitz-{_KIND}",
-            version=_VERSION,
-            rules=json.dumps(dataclasses.asdict(self.rules)),
-            figures=json.dumps({name: getattr(self, name) for name in _FIGURES}),
-        )
+    def _header(self) -> dict[str, Any]:
+        figures = json.dumps({name: getattr(self, name) for name in _FIGURES})
+        return {"format": f"blitz-{SOLUTION}", "figures": figures}
 
 
-def is_solution(path: Path) -> bool:
-    unreadable = contextlib.suppress(OSError, MemoryError, safetensors.SafetensorError)
-    with unreadable, safetensors.safe_open(path, "numpy") as file:
-        return (file.metadata() or {}).get("format") == f"blitz-{_KIND}"
-    return False
-
-
-def read_solution(path: Path, seed: int) -> Solution:
-    arrays, metadata = read_tensors(path, _KIND, _VERSION)
+def read_strategy(path: Path, kind: str, seed: int) -> Strategy:
+    arrays, metadata = read_tensors(path, kind, _VERSION)
     try:
         table, rules = Tabulation(**arrays), Rules.from_dict(json.loads(metadata["rules"]))
         _check_table(table)
-        solution = Solution(rules, table, seed, **json.loads(metadata["figures"]))
+        if kind == SOLUTION:
+            return Solution(rules, table, seed, **json.loads(metadata["figures"]))
+        return Strategy(rules, table, seed, deterministic=json.loads(metadata["deterministic"]))
     except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is a damaged solution file ({error!r})") from None
-    return solution
+        raise InputError(f"{path} is a damaged {kind} file ({error!r})") from None
 
 
 def _check_table(table: Tabulation) -> None:

@@ -6,7 +6,17 @@ import typer
 
 import blitz_agents
 
-from .._options import AGENT_HELP, Game, HouseRules, Json, Players, Threads, given, named_rules
+from .._options import (
+    AGENT_HELP,
+    Episode,
+    Game,
+    HouseRules,
+    Json,
+    Players,
+    Threads,
+    given,
+    named_rules,
+)
 from .._output import quiet_stdout, show_evaluations
 
 
@@ -14,6 +24,7 @@ def command(
     agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
     against: Annotated[str, typer.Option(help="The agent in every other seat.")] = "threshold",
     players: Players = None,
+    episode: Episode = "match",
     matches: Annotated[int, typer.Option(help="Rounded up to a multiple of the players.")] = 10_000,
     seed: Annotated[
         int | None,
@@ -29,7 +40,13 @@ def command(
     options = named_rules(players, game, rule) | given(seed=seed)
     with quiet_stdout():
         result = blitz_agents.evaluate(
-            agent, against, matches=matches, record=record, workers=workers, **options
+            agent,
+            against,
+            episode=episode,
+            matches=matches,
+            record=record,
+            workers=workers,
+            **options,
         )
     if as_json:
         print(json.dumps(result.to_dict()))

@@ -15,7 +15,6 @@ import blitz_env
 import referee
 import tables
 from blitz_agents import exploitability, solve
-from blitz_agents._arena.rounds import play_rounds
 from blitz_agents._exact.game import SmallGame, Subgame
 from blitz_env import Rules, UserError
 
@@ -92,7 +91,8 @@ def test_house_rules_are_followed(house, seat):
 
 
 def wins_when_played_out(result, agent):
-    mean, (low, high) = play_rounds(result.best_response, agent, result.rules, 60_000, seed=0)
+    played = blitz_agents.evaluate(result.best_response, agent, episode="round", matches=60_000)
+    mean, (low, high) = played.mean_reward, played.interval
     return abs(mean - result.value) < high - low < 0.01
 
 

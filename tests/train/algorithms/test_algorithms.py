@@ -11,7 +11,6 @@ import blitz_train
 from blitz_env._game.game_set import GameSet
 from blitz_env.internal import OneSeatAdapter
 from blitz_train import Run
-from blitz_train._algorithms import dmc
 from blitz_train._runs.folder import RunFolder
 
 SB3 = ["maskable-ppo", "ppo", "a2c", "dqn"]
@@ -114,16 +113,3 @@ def test_bad_settings_are_refused_before_anything_is_written(algo, settings, cau
 @pytest.mark.parametrize("algo", [*SB3, "dmc"])
 def test_a_budget_of_one_step(algo, tmp_path):
     assert 1 <= blitz_train.train(algo, out=tmp_path, steps=1, **QUICK).steps <= 2
-
-
-def test_dmc_returns_by_hand():
-    def decision(seat):
-        return dmc.Decisions(None, None, np.array([0]), np.array([seat]))
-
-    def result(rewards=None):
-        return np.array([rewards or [0, 0, 0]], np.float32), np.array([rewards is not None])
-
-    played = [decision(seat) for seat in (1, 2, 0, 1, 2)]
-    results = [result(), result([1, -3, 2]), result(), result([0, 0, 0]), result()]
-    returns = dmc.round_returns([decision(0)], played, results)
-    np.testing.assert_equal(returns, [1, -3, 2, 0, 0, np.nan])

@@ -12,8 +12,8 @@ import blitz_train
 from blitz_agents import Policy
 from blitz_agents.internal import MatchOdds
 from blitz_env._spec.cards import as_set, parse_cards
-from blitz_env.internal import COMPACT, Cpu, blank_games
-from blitz_env.internal.engine import DRAW, KNOCK, TAKE
+from blitz_env.internal import COMPACT, Cpu
+from blitz_env.internal.engine import DRAW, ENDED, KNOCK, TAKE, credit_decisions
 from blitz_train._algorithms.selfplay.learner import Batch, _worth_learning_from
 from blitz_train._algorithms.selfplay.settings import SelfPlaySettings
 from blitz_train._algorithms.selfplay.trainer import SelfPlay
@@ -24,7 +24,6 @@ from blitz_train._algorithms.shared.opponents import AskedOpponent, MlpOpponent
 from blitz_train._algorithms.shared.optimizer import Descent, Optimizer, orthogonalise
 from blitz_train._algorithms.shared.table import Lesson, Table
 from blitz_train._kernels.choosing import sample_actions
-from blitz_train._kernels.credit import ENDED, credit_decisions
 from blitz_train._kernels.luck import LUCK_WIDTH, write_luck
 from blitz_train._kernels.peek import PEEK_WIDTH, peek
 from tables import patient_actions, random_actions
@@ -40,8 +39,8 @@ def one_game(*seats):
 
 
 def end_round(experience, *paid):
-    games, flags = blank_games(1, blitz_env.Rules()), np.array([[True], [False]])
-    outcome = np.array([0]), *flags, np.float32([paid]), games, np.zeros((1, SEATS), bool), False
+    flags = np.array([[True], [False]])
+    outcome = np.array([0]), *flags, np.float32([paid]), np.zeros((1, SEATS), bool), False
     links = experience.latest, experience.rewards, experience.successors
     Cpu().run(credit_decisions, 1, *outcome, *links)
 

@@ -18,6 +18,9 @@ BUILT_IN = {
     "dqn": ("sb3.training", "PLAIN_DQN"),
     "dmc": ("dmc", "DMC"),
     "mmd": ("mmd", "MMD"),
+    "nfsp": ("baselines", "NFSP"),
+    "psro": ("baselines", "PSRO"),
+    "rnad": ("baselines", "RNAD"),
 }
 
 

@@ -1,7 +1,7 @@
 """Deep Monte Carlo by self-play: each move's value is regressed on its seat's own return."""
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 import torch
@@ -10,7 +10,7 @@ from torch import nn
 from blitz_agents import Policy
 from blitz_common import check_fits, derive_seed
 from blitz_common.models import Range, Settings
-from blitz_env import BatchEnv, Rules, Step
+from blitz_env import Rules, Step, Transitions
 from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH
 
 from . import Algorithm
@@ -18,9 +18,9 @@ from .run import Run
 from .settings import Layers, Share, Threads
 from .shared.network import Network, first_weights
 from .shared.optimizer import Descent
-from .shared.schedule import Count, Epochs, Games, affordable_games, rollouts
+from .shared.schedule import Count, Epochs, Games, collector_for, rollouts
 
-_BYTES_PER_DECISION = 3 * 4 * COMPACT_WIDTH  # float32 features: as played, joined and sorted out
+_BYTES_PER_DECISION = 3 * 4 * COMPACT_WIDTH  # float32 features: with the collector's spare room
 
 
 class DmcSettings(Settings):
@@ -36,16 +36,6 @@ class DmcSettings(Settings):
     threads: Threads = 1
 
 
-class Decisions(NamedTuple):
-    features: np.ndarray
-    actions: np.ndarray
-    games: np.ndarray
-    seats: np.ndarray
-
-    def where(self, chosen: np.ndarray) -> "Decisions":
-        return Decisions(*(column[chosen] for column in self))
-
-
 def check(settings: DmcSettings, rules: Rules) -> None:
     decisions = settings.games * settings.rollout
     check_fits(f"A rollout of {decisions:,} decisions", decisions * _BYTES_PER_DECISION)
@@ -54,44 +44,15 @@ def check(settings: DmcSettings, rules: Rules) -> None:
 def train(run: Run) -> Policy:
     settings = DmcSettings.parse(run.options)
     torch.set_num_threads(settings.threads)
-    learner, games = (
-        _Learner(run, settings),
-        affordable_games(run, settings.games, settings.rollout),
-    )
-    seed = derive_seed(run.seed, "deals", run.steps_done)  # so a resumed run meets new ones
-    env = BatchEnv(
-        games, rules=run.rules, seed=seed, episode=run.episode, view=run.view, reward="round"
-    )
-    step, in_play = env.reset(), list[Decisions]()
-    for rollout in rollouts(run, games, settings.rollout):
-        played, results = [], []
+    learner = _Learner(run, settings)
+    collector = collector_for(run, settings.games, settings.rollout)
+    step = collector.reset()
+    for rollout in rollouts(run, len(collector.env), settings.rollout):
         for _ in range(rollout.decisions):
-            actions = learner.choose(step, rollout.progress)
-            played.append(Decisions(step.observation, actions, np.arange(games), step.seat))
-            step = env.step(actions)
-            results.append((step.rewards, step.round_over))
-        decisions = Decisions(*map(np.concatenate, zip(*in_play, *played, strict=True)))
-        returns = round_returns(in_play, played, results)
-        # Rounds that are still going wait for their result: dropping them would favour short ones.
-        waiting = np.isnan(returns)
-        in_play = [decisions.where(waiting)]
-        loss = learner.fit(decisions.where(~waiting), returns[~waiting], rollout.progress)
+            step = collector.step(learner.choose(step, rollout.progress))
+        loss = learner.fit(collector.take(whole_episodes=True), rollout.progress)
         run.report(rollout.steps, learner.policy, learner.network.save, loss=loss)
     return learner.policy()
-
-
-def round_returns(
-    earlier: list[Decisions], played: list[Decisions], results: list[tuple[np.ndarray, np.ndarray]]
-) -> np.ndarray:
-    """What each decision's round paid its seat, `earlier` ones first. NaN until that round ends.
-
-    `results` has the rewards by seat and the `round_over` flags that followed each of `played`.
-    """
-    paid, returns = np.full_like(results[0][0], np.nan), []
-    for decisions, (rewards, round_over) in zip(played[::-1], results[::-1], strict=True):
-        paid[round_over] = rewards[round_over]
-        returns.append(paid[decisions.games, decisions.seats])
-    return np.concatenate([*(paid[each.games, each.seats] for each in earlier), *returns[::-1]])
 
 
 class _Learner:
@@ -119,11 +80,12 @@ class _Learner:
         values[exploring] = self.rng.random((exploring.sum(), COMPACT_ACTIONS))
         return np.where(step.action_mask, values, -np.inf).argmax(1)
 
-    def fit(self, decisions: Decisions, returns: np.ndarray, progress: float) -> float:
+    def fit(self, decisions: Transitions, progress: float) -> float:
+        returns = decisions.returns()
         if not len(returns):
             return 0.0
         rate, targets = self.settings.learning_rate * (1 - progress), torch.from_numpy(returns)
-        features, actions = map(torch.from_numpy, (decisions.features, decisions.actions))
+        features, actions = map(torch.from_numpy, (decisions.observations, decisions.actions))
         batches, losses = max(round(len(returns) / self.settings.batch), 1), []
         for _ in range(self.settings.epochs):
             for rows in torch.from_numpy(self.rng.permutation(len(returns))).tensor_split(batches):

@@ -26,6 +26,7 @@ from .run import Run
 from .settings import Layers, Share, Threads
 from .shared.experience import check_room, load_open, save_open
 from .shared.hardware import Precision, working_type
+from .shared.inputs import Inputs
 from .shared.network import Network, chances, first_weights, masked_log_softmax
 from .shared.optimizer import Descent
 from .shared.saving import prefixed, unprefixed
@@ -33,10 +34,6 @@ from .shared.schedule import Count, Games, affordable_games, rollouts
 from .shared.table import Lesson, Table
 
 _PEEKS = PEEK_WIDTH + HAND_PEEK_WIDTH
-_SURVEY_GAMES, _SURVEY_STEPS = 512, 32
-_ROUNDING = 1e-5  # features that differ by no more are the same
-_LEAST_SPREAD = 0.05  # a feature that hardly varies is not blown up
-_CLIP = 10.0  # in standard deviations
 _OUTCOME_SHARE = 0.5  # how far a move's real outcome corrects the critic's value of it
 _LEAST_CHANCE = 0.1  # the correction is divided by the move's chance, but by no less than this
 
@@ -77,43 +74,14 @@ def train(run: Run) -> Policy:
     return learner.policy()
 
 
-def _table(run: Run, games: int, rollout: int, purpose: str) -> Table:
-    lesson = Lesson(
-        run.view, run.episode, "round", rollout, torch.float32, peek_at_next_hand, _PEEKS
-    )
-    return Table(games, run.rules, lesson, derive_seed(run.seed, purpose), Cpu())
-
-
-class _Inputs:
-    """The features that vary in a little random play, once each, and standardised.
-
-    With a small pack a third of them are idle, and those that decide a move differ by hundredths.
-    """
-
-    def __init__(self, run: Run) -> None:
-        table = _table(run, _SURVEY_GAMES, _SURVEY_STEPS, "survey")
-        table.play(lambda seen: torch.zeros(COMPACT_ACTIONS, len(seen)), _SURVEY_STEPS, run.seed)
-        survey = table.experience
-        features = survey.inputs[survey.masks.sum(1) > 1, :COMPACT_WIDTH].numpy()
-        self.mean, self.scale = features.mean(0), 1 / np.maximum(features.std(0), _LEAST_SPREAD)
-        columns = torch.from_numpy(features).T.double()
-        alike = torch.cdist(columns, columns) < _ROUNDING * len(features) ** 0.5
-        repeats_another = alike.tril(-1).any(1).numpy()
-        self.kept = np.flatnonzero((np.ptp(features, 0) > _ROUNDING) & ~repeats_another)
-
-    def __call__(self, features: Tensor) -> Tensor:
-        scaled = features.numpy().take(self.kept, 1)
-        scaled -= self.mean[self.kept]
-        scaled *= self.scale[self.kept]
-        return torch.from_numpy(scaled).clamp_(-_CLIP, _CLIP)
-
-
 class _Learner:
     """Tensors by action and decision are (actions, N), as `Network` gives them."""
 
     def __init__(self, run: Run, settings: MmdSettings, games: int) -> None:
-        self.settings, self._run = settings, run
-        self.table, self.inputs = _table(run, games, settings.rollout, "deals"), _Inputs(run)
+        self.settings, self.inputs = settings, Inputs(run)
+        task = run.view, run.episode, "round", settings.rollout
+        lesson = Lesson(*task, torch.float32, peek_at_next_hand, _PEEKS)
+        self.table = Table(games, run.rules, lesson, derive_seed(run.seed, "deals"), Cpu())
         width = len(self.inputs.kept)
         options = run.device, working_type(settings.precision, run.device), Descent()
         sizes = width, *settings.hidden, COMPACT_ACTIONS
@@ -182,16 +150,7 @@ class _Learner:
         return values.scatter_add(0, actions, corrections[None]), played + errors
 
     def policy(self) -> Policy:
-        (weight, bias), *rest = self.actor.layers()
-        widened = np.zeros((len(bias), COMPACT_WIDTH))
-        widened[:, self.inputs.kept] = weight
-        return Policy(
-            [(widened, bias), *rest],
-            view=self._run.view,
-            rules=self._run.rules,
-            deterministic=self.settings.deterministic,
-            normalize=(self.inputs.mean, self.inputs.scale, _CLIP),
-        )
+        return self.inputs.policy(self.actor.layers(), self.settings.deterministic)
 
     def save(self) -> dict[str, np.ndarray]:
         arrays = prefixed("actor", self.actor.save()) | prefixed("critic", self.critic.save())

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 import blitz_agents
-from blitz_agents import Agent
-from blitz_agents.internal import Network
+from blitz_agents.internal import Player
 from blitz_common import NotFiniteError, derive_seed, naming_file, on_stop, require
 
 from .._algorithms.run import Run, Save
@@ -68,7 +67,7 @@ class Driver:
         self._next_save = self._logged_at = -np.inf
         self._clock, self._stop_asked = Clock(), False
 
-    def learn(self) -> Agent:
+    def learn(self) -> Player:
         """Run the algorithm to its end, then save and measure what it returns."""
         algorithm, run = self._plan.algorithm, self._run
         writer = require("torch.utils.tensorboard", "train").SummaryWriter
@@ -131,7 +130,7 @@ class Driver:
 
         return passed(self._run.steps_done) > passed(self.curve[-1].steps if self.curve else 0)
 
-    def _as_agent(self, handed: Any) -> Agent:
+    def _as_agent(self, handed: Any) -> Player:
         try:
             return as_agent(handed, self._plan, self._run)
         except Exception as error:
@@ -140,11 +139,11 @@ class Driver:
                 write_whatever(handed, self._folder)
             raise
 
-    def _save(self, agent: Agent, handed: Any) -> None:
+    def _save(self, agent: Player, handed: Any) -> None:
         """As a policy file, or else in whatever form it has."""
         self.export_error = None
         try:
-            if isinstance(agent, Network):
+            if agent.suffix:
                 self._folder.write_policy(agent)
                 return
         except OSError:
@@ -154,7 +153,7 @@ class Driver:
         write_whatever(handed, self._folder)
         self._folder.set_policy_aside()  # an earlier report's is not the result
 
-    def _measure(self, agent: Agent) -> None:
+    def _measure(self, agent: Player) -> None:
         result = blitz_agents.evaluate(
             agent,
             self._against,
@@ -172,7 +171,7 @@ class Driver:
         self._log.flush()
         Metrics(curve=self.curve).write(self._folder.metrics)
 
-    def _finish(self, returned: Any) -> Agent:
+    def _finish(self, returned: Any) -> Player:
         self._seconds += self._clock.now() - self._since
         self._run.steps_done = self._run.steps_done or self._run.steps  # it never reported
         handed = made(returned)

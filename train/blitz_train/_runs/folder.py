@@ -12,7 +12,7 @@ import filelock
 import numpy as np
 from pydantic import Field
 
-from blitz_agents.internal import MODEL_FILE, POLICY_FILES, Network, file_at, policy_file_of
+from blitz_agents.internal import MODEL_FILE, POLICY_FILES, Player, file_at, policy_file_of
 from blitz_common import (
     InputError,
     naming_file,
@@ -105,8 +105,8 @@ class RunFolder:
         """The policy file or ONNX file that is here, or else where a policy file would be."""
         return file_at(self.path) if self.path.is_dir() else self.path / POLICY_FILES[0]
 
-    def write_policy(self, agent: Network) -> None:
-        earlier, file = self.policy, self.policy.with_suffix(agent.suffix)
+    def write_policy(self, agent: Player) -> None:
+        earlier, file = self.policy, self.policy.with_suffix(str(agent.suffix))
         agent.save(file)
         for stale in {earlier, self.weights, self.pickle} - {file}:
             stale.unlink(missing_ok=True)

@@ -9,8 +9,8 @@ import cloudpickle
 import numpy as np
 
 import blitz_agents
-from blitz_agents import Agent, Policy
-from blitz_agents.internal import Network, is_agent, module_agent
+from blitz_agents import Mixture, Policy
+from blitz_agents.internal import Network, Player, is_agent, module_agent
 from blitz_common import InputError, require, write_atomically
 
 from .._algorithms.run import Run
@@ -32,7 +32,7 @@ def made(handed: Any) -> Any:
     return handed() if callable(handed) and not _kind_of(handed) else handed
 
 
-def as_agent(handed: Any, plan: Plan, run: Run) -> Agent:
+def as_agent(handed: Any, plan: Plan, run: Run) -> Player:
     match _kind_of(handed):
         case "agent":
             agent = handed
@@ -45,7 +45,7 @@ def as_agent(handed: Any, plan: Plan, run: Run) -> Agent:
                 f"{plan.run.algo} must return and report an agent (a Policy, an SB3 model, "
                 f"a PyTorch module or an object with `act`), not a {type(handed).__name__}"
             )
-    if isinstance(agent, Network):
+    if isinstance(agent, Network | Mixture):
         # A copy, so that evaluating never moves the rng of the algorithm's own agent.
         agent = copy.copy(agent)
         agent.name, agent.rules = str(run.folder), plan.rules

@@ -8,9 +8,16 @@ from torch import Tensor
 
 from blitz_common import check_fits
 from blitz_env.internal import Device
-from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH, MAX_PLAYERS
+from blitz_env.internal.engine import (
+    COMPACT_ACTIONS,
+    COMPACT_WIDTH,
+    MAX_PLAYERS,
+    NONE,
+    OPEN,
+    open_decisions,
+    trace_advantages,
+)
 
-from ..._kernels.credit import NONE, OPEN, open_decisions, trace_advantages
 from ..._kernels.luck import LUCK_WIDTH
 from ..._kernels.peek import PEEK_WIDTH
 

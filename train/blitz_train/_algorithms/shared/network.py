@@ -89,6 +89,11 @@ class Network(Mlp):
         self._optimizer.step(gradient, learning_rate)
         self._round()
 
+    def follow(self, other: "Network", share: float) -> None:
+        for ours, theirs in zip(self._parameters, other._parameters, strict=True):
+            ours.lerp_(theirs, share)
+        self._round()
+
     def layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
         arrays = list(map(as_array, self._parameters))
         return list(zip(arrays[::2], arrays[1::2], strict=True))

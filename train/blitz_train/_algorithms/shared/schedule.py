@@ -1,10 +1,11 @@
-"""How a run's budget is cut into rollouts."""
+"""How a run's budget is cut into games and rollouts."""
 
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 from blitz_common import derive_seed
 from blitz_common.models import Range
+from blitz_env import BatchEnv, Collector
 
 from ..run import Run
 
@@ -25,6 +26,16 @@ class Rollout(NamedTuple):
 def affordable_games(run: Run, games: int, rollout: int) -> int:
     """A small budget gets fewer games, so that it still learns."""
     return min(games, max(run.steps // (rollout * _FEWEST_ROLLOUTS), 1))
+
+
+def collector_for(run: Run, games: int, rollout: int) -> Collector:
+    """Over as many of these games as the run can afford. Each round is an episode."""
+    seed = derive_seed(run.seed, "deals", run.steps_done)  # so a resumed run meets new ones
+    games = affordable_games(run, games, rollout)
+    env = BatchEnv(
+        games, rules=run.rules, seed=seed, episode=run.episode, view=run.view, reward="round"
+    )
+    return Collector(env, episode="round")
 
 
 def rollouts(run: Run, games: int, length: int) -> Iterator[Rollout]:

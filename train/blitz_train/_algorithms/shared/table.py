@@ -15,11 +15,11 @@ from blitz_agents.internal import MatchOdds
 from blitz_common import derive_key
 from blitz_env import Rules
 from blitz_env.internal import COMPACT, Device, GameSet, Options
-from blitz_env.internal.engine import COMPACT_WIDTH, NOBODY, RowKernel
+from blitz_env.internal.engine import COMPACT_WIDTH, NOBODY, RowKernel, credit_decisions
 
 from ..._kernels.choosing import sample_actions
-from ..._kernels.credit import credit_decisions, note_odds, pay_by_odds
 from ..._kernels.luck import write_luck
+from ..._kernels.paying import drop_dealt_rewards, note_odds, pay_by_odds
 from .experience import Experience
 from .opponents import Opponent
 
@@ -107,8 +107,17 @@ class Table:
     def _move(self, rows: Tensor | np.ndarray, actions: Tensor | np.ndarray) -> None:
         step, experience, run = self._step, self.experience, self._device.run
         self.set.advance(rows, actions, step, _LEARNER if self.opponent else NOBODY)
-        outcome = len(rows), rows, step.round_over, step.done, step.rewards, self.set.games
+        outcome = len(rows), rows, step.round_over, step.done, step.rewards
         if self._reward == "odds":
-            run(pay_by_odds, *outcome, *self._odds, self._odds_before)
+            run(pay_by_odds, *outcome, self.set.games, *self._odds, self._odds_before)
         links = experience.latest, experience.rewards, experience.successors
         run(credit_decisions, *outcome, step.terminated, self._reward == "match", *links)
+        run(
+            drop_dealt_rewards,
+            len(rows),
+            rows,
+            step.done,
+            self.set.games,
+            step.rewards,
+            step.terminated,
+        )
