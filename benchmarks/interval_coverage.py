@@ -50,7 +50,7 @@ def win_rate_cases(sets: int, trials: int) -> np.ndarray:
 
 
 def difference_cases(sets: int, trials: int) -> np.ndarray:
-    """The same for the difference of two win rates. The agents play alike in a share of the sets."""
+    """The same for the difference of two win rates. In a share of the sets, both do alike."""
     rng, rows = np.random.default_rng(sets), []
     for players, (ours, theirs), alike in itertools.product(TABLES, PAIRS, (0, 0.7, 0.99)):
         wins, gaps = np.arange(players + 1), np.arange(-players, players + 1) / players

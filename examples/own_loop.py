@@ -1,6 +1,6 @@
-"""Q-learning by self-play, straight on BatchEnv: python examples/own_loop.py [STEPS]
+"""Q-learning by self-play, in a loop of its own: python examples/own_loop.py [STEPS]
 
-Seats take turns within a game, so a move is judged by its own seat's next decision.
+Seats take turns within a game, so the collector pairs each move with its own seat's next decision.
 """
 
 import sys
@@ -20,43 +20,30 @@ torch.manual_seed(0)
 dice = np.random.default_rng(0)
 
 env = blitz_env.BatchEnv(GAMES, players=PLAYERS, view="compact", reward="round", seed=0)
-step = env.reset()
-width, moves = step.observation.shape[1], step.action_mask.shape[1]
-layers = [nn.Linear(width, 64), nn.Linear(64, moves)]
+collector = blitz_env.Collector(env, episode="round")
+step = collector.reset()
+layers = [nn.Linear(step.observation.shape[1], 64), nn.Linear(64, step.action_mask.shape[1])]
 network = nn.Sequential(layers[0], nn.ReLU(), layers[1])
 optimizer = torch.optim.Adam(network.parameters())
 
-# Each seat's latest decision in each game, while it waits to be judged.
-seen = np.zeros((GAMES, PLAYERS, width), np.float32)
-chosen = np.zeros((GAMES, PLAYERS), np.int64)
-waiting = np.zeros((GAMES, PLAYERS), bool)
+
+@torch.no_grad()
+def legal_values(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    return np.where(masks, network(torch.from_numpy(observations)).numpy(), -np.inf)
+
 
 for done in range(0, steps, GAMES):
-    acting = np.arange(GAMES), step.seat
-    with torch.no_grad():
-        values = network(torch.from_numpy(step.observation)).numpy()
-    values[~step.action_mask] = -np.inf
-    noise = dice.random(values.shape) * step.action_mask
-    actions = np.where(dice.random(GAMES) < EXPLORATION, noise.argmax(1), values.argmax(1))
+    best = legal_values(step.observation, step.action_mask).argmax(1)
+    any_move = (dice.random(step.action_mask.shape) + step.action_mask).argmax(1)
+    step = collector.step(np.where(dice.random(GAMES) < EXPLORATION, any_move, best))
 
-    # A seat that acts again: its last move was worth the best one it has now.
-    again = waiting[acting]
-    continued = seen[acting][again], chosen[acting][again], values.max(1)[again]
-    seen[acting], chosen[acting], waiting[acting] = step.observation, actions, True
-
-    # A round that ends: every seat's last move was worth that seat's reward.
-    step = env.step(actions)
-    paid = waiting & step.round_over[:, None]
-    ended = seen[paid], chosen[paid], step.rewards[paid]
-    waiting[paid] = False
-
-    inputs, played, targets = (
-        torch.from_numpy(np.concatenate(parts)) for parts in zip(continued, ended, strict=True)
-    )
-    errors = network(inputs).gather(1, played[:, None])[:, 0] - targets
+    data = collector.take()
+    best_next = legal_values(data.next_observations, data.next_masks).max(1)
+    targets = torch.from_numpy(data.returns(best_next, gae_lambda=0))
+    values = network(torch.from_numpy(data.observations))[np.arange(len(data)), data.actions]
     optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - done / steps)
     optimizer.zero_grad()
-    (errors.square().sum() / GAMES).backward()
+    ((values - targets).square().sum() / GAMES).backward()
     optimizer.step()
 
 weights = [(layer.weight.detach().numpy(), layer.bias.detach().numpy()) for layer in layers]

@@ -36,6 +36,11 @@ def test_a_training_example_runs(name, example, monkeypatch):
     assert re.fullmatch(r"Won [\d.]+% of 20 matches against \w+\n", example(name, 2000))
 
 
+def test_psro_with_exact_responses_closes_in_on_an_equilibrium(example):
+    first, *_, last = (float(line.split()[1]) for line in example("exact_psro", 8).splitlines())
+    assert first == pytest.approx(0.366555) and last < 0.05
+
+
 def test_a_users_own_algorithm_trains(blitz, tmp_path):
     config = tmp_path / "quick.toml"
     config.write_text("curve_points = 1\ncurve_matches = 2\neval_matches = 0\n")

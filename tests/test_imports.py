@@ -72,6 +72,17 @@ IMPORTS = [
 BETWEEN_PACKAGES = [(source, target) for source, target in IMPORTS if source[0] != target[0]]
 
 
+def is_baseline(name):
+    """These are written as a user would write them."""
+    return name[-2] == "baselines" and name[-1] != "__init__"
+
+
+def test_the_baselines_use_only_public_names():
+    used = [target for source, target in IMPORTS if is_baseline(source)]
+    public = (b[1] in ["kit", *getattr(sys.modules[b[0]], "__all__", ())] for b in used)
+    assert used and all(public)
+
+
 def test_packages_import_one_way_with_one_exception():
     upward = [(a, b) for a, b in IMPORTS if PACKAGES.index(b[0]) > PACKAGES.index(a[0])]
     assert upward == [(["blitz_env", "_adapters", "seam"], ["blitz_agents"])]
@@ -81,6 +92,7 @@ def test_packages_import_one_way_with_one_exception():
 def test_folders_import_one_way(package):
     order = FOLDERS[package]
     inside = [(a, b) for a, b in IMPORTS if a[0] == b[0] == package and a[1] in order]
+    inside = [(a, b) for a, b in inside if not is_baseline(a)]
     assert inside and not [(a, b) for a, b in inside if b[1] not in order[: order.index(a[1]) + 1]]
     present = {name[1] for name, _ in MODULES if name[0] == package and len(name) > 2}
     assert present - {"internal"} == set(order)

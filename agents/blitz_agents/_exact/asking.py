@@ -60,7 +60,7 @@ class Questioner:
     def _ask(self, agent: Player, subgame: Subgame, tick: Callable[[], None]) -> np.ndarray:
         _, counts, hands = subgame.states
         decisions = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-        games = GameSet(_STATES_AT_ONCE, subgame.game.rules, ONE_ROUND, seed=0)
+        games = GameSet(min(len(hands), _STATES_AT_ONCE), subgame.game.rules, ONE_ROUND, seed=0)
         askings = int(np.clip(_MOVES_CHECKED // len(hands), 2, _MOST_ASKINGS))
         chances = np.empty((len(hands), SLOTS))
         for start in range(0, len(hands), _STATES_AT_ONCE):

@@ -17,6 +17,7 @@ from .load import load
 from .own_game import rules_for
 
 MAX_MEMBERS = 1024
+_NAMED = 3  # more members than these are only counted in its name
 _UNDRAWN = -1
 
 
@@ -52,17 +53,23 @@ class Mixture(Player):
             raise InputError(f"A mixture has at most {MAX_MEMBERS:,} members, not {len(parts):,}")
         self.weights = np.array([chance for chance, _ in parts])
         self.members = players = [part for _, part in parts]
-        self.name = f"mixture of {len(players)}"
-        self._follow(rules_for(players, rules))
-        self.rules = self.in_force if rules or any(each.rules for each in players) else None
+        names = " and ".join(each.name for each in players)
+        self.name = f"mixture of {names if len(players) <= _NAMED else len(players)}"
+        if rules or any(each.rules for each in players):
+            self.rules = rules_for(players, rules)
+        told = (each.in_force for each in players if each.in_force != Player.in_force)
+        self._follow(self.rules or next(told, Player.in_force))
         self.reads = _view_for(players)
         self.observes = Agent.observes if self.reads.from_cards else self.reads.name
         self.masked = all(each.masked for each in players)
         self.thinks = any(each.thinks for _, each in self.parts)
         self.concurrent = all(each.concurrent for each in players)
         self.digests = {name: value for each in players for name, value in each.digests.items()}
-        sizes = [each.new_states(1).nbytes for each in players if each.remembers]
-        self.initial_state = np.full(1 + -(-max(sizes, default=0) // 8), _UNDRAWN, np.int64).copy
+        self._examples = {
+            at: each.new_states(1) for at, each in enumerate(players) if each.remembers
+        }
+        size = max((each.nbytes for each in self._examples.values()), default=0)
+        self.initial_state = np.full(1 + -(-size // 8), _UNDRAWN, np.int64).copy
         self.reseed(checked_seed(seed))
 
     @property
@@ -88,18 +95,30 @@ class Mixture(Player):
         )
 
     def choose(self, observations: np.ndarray, masks: np.ndarray, state: Any) -> tuple[Any, Any]:
-        state, actions = np.array(state, np.int64), np.empty(len(masks), np.int64)
+        state, actions = np.array(state, order="C"), np.empty(len(masks), np.int64)
         drawn, memories = state[:, 0], state.view(np.uint8)[:, state.itemsize :]
         new = drawn == _UNDRAWN
         drawn[new] = self._rng.choice(len(self.members), np.count_nonzero(new), p=self.weights)
-        for index in np.unique(drawn):
+        for index in np.unique(drawn).tolist():
             member, rows = self.members[index], np.flatnonzero(drawn == index)
-            memory = _recalled(member, memories[rows], new[rows]) if member.remembers else None
-            actions[rows], memory = self._ask(member, observations[rows], masks[rows], memory)
-            if member.remembers:
-                kept = _as_bytes(memory)
-                memories[rows, : kept.shape[1]] = kept
+            if not member.remembers:
+                actions[rows], _ = self._ask(member, observations[rows], masks[rows], None)
+                continue
+            example, fresh = self._examples[index], new[rows]
+            kept = memories[rows, : example.nbytes]
+            memory = kept.view(example.dtype).reshape(len(rows), *example.shape[1:])
+            if fresh.any():
+                memory[fresh] = member.new_states(np.count_nonzero(fresh))
+            actions[rows], memory[:] = self._ask(member, observations[rows], masks[rows], memory)
+            memories[rows, : example.nbytes] = kept
         return actions, state
+
+    def _given(self, state: Any) -> np.ndarray | None:
+        given = np.asarray(super()._given(state))
+        fits = given.shape[1:] == self.initial_state().shape and given.dtype == np.int64
+        if not (fits and ((given[:, 0] >= _UNDRAWN) & (given[:, 0] < len(self.members))).all()):
+            raise InputError(f"{self.name} needs a state a row: initial_state(), or what act gave")
+        return given
 
     def _ask(
         self, member: Player, observations: np.ndarray, masks: np.ndarray, memory: Any
@@ -138,15 +157,3 @@ def _view_for(members: Sequence[Player]) -> View:
     """The one that they all read, or else one from which each of theirs can be made."""
     views = {each.reads for each in members}
     return views.pop() if len(views) == 1 else HISTORY if HISTORY in views else CARDS
-
-
-def _as_bytes(states: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(states).reshape(len(states), -1).view(np.uint8)
-
-
-def _recalled(member: Player, memories: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """A member's states from their bytes, and fresh ones where its match begins."""
-    states = member.new_states(len(new))
-    as_bytes = _as_bytes(states)
-    as_bytes[~new] = memories[~new, : as_bytes.shape[1]]
-    return states

@@ -8,7 +8,7 @@ import blitz_env
 from blitz_agents import evaluate
 from blitz_agents._arena.statistics import win_interval
 from blitz_common import t_quantile
-from interval_coverage import rating_cases, win_rate_cases
+from interval_coverage import difference_cases, rating_cases, win_rate_cases
 from tables import Scripted
 
 
@@ -122,6 +122,11 @@ def test_mistakes_get_a_short_message(blitz, options, cause):
 def test_intervals_cover_the_truth_and_are_not_wide(cases):
     coverage, width = cases(sets=300, trials=150).T
     assert coverage.mean() >= 0.94 and coverage.min() > 0.88 and np.nanmedian(width) < 1.12
+
+
+def test_a_differences_interval_covers_the_truth_and_is_not_wide():
+    coverage, width = difference_cases(sets=2000, trials=100).T
+    assert coverage.mean() >= 0.94 and coverage.min() > 0.88 and np.median(width) < 1.12
 
 
 @pytest.mark.parametrize("name", ["greedy", "threshold"])

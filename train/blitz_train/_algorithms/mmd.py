@@ -78,7 +78,7 @@ class _Learner:
     """Tensors by action and decision are (actions, N), as `Network` gives them."""
 
     def __init__(self, run: Run, settings: MmdSettings, games: int) -> None:
-        self.settings, self.inputs = settings, Inputs(run)
+        self.settings, self.inputs = settings, Inputs(run.rules, run.view, run.episode, run.seed)
         task = run.view, run.episode, "round", settings.rollout
         lesson = Lesson(*task, torch.float32, peek_at_next_hand, _PEEKS)
         self.table = Table(games, run.rules, lesson, derive_seed(run.seed, "deals"), Cpu())

@@ -20,9 +20,9 @@ class RnadSettings(kit.Settings):
     games: kit.Games = 1024
     rollout: kit.Count = 2
     learning_rate: kit.Share = 0.002
-    eta: Annotated[float, kit.Range(0, 10)] = 0.2
+    eta: Annotated[float, kit.Range(0, 10)] = 0.1
     iterations: kit.Count = 10
-    logit_limit: Annotated[float, kit.Range(0, 100)] = 2.0
+    logit_limit: Annotated[float, kit.Range(0, 100)] = 5.0
     target_rate: kit.Share = 0.05
     hidden: kit.Layers = (128, 128)
     threads: kit.Threads = 1
@@ -33,8 +33,9 @@ def train(run: Run) -> Policy:
     torch.set_num_threads(settings.threads)
     nets = [kit.Net(run, name, settings.hidden) for name in ("net", "target", "newer", "older")]
     net, target, newer, older = nets  # the last two are regularisation policies
-    for each in nets if not run.checkpoint else ():
-        each.follow(net)
+    if not run.checkpoint:
+        for each in (target, newer, older):
+            each.follow(net)
 
     def checkpoint() -> dict[str, np.ndarray]:
         return net.save() | target.save() | newer.save() | older.save()

@@ -8,10 +8,10 @@ from torch import Tensor
 
 from blitz_agents import Policy
 from blitz_common import derive_seed
+from blitz_env import Rules
 from blitz_env.internal import Cpu
 from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH
 
-from ..run import Run
 from .table import Lesson, Table
 
 _SURVEY_GAMES, _SURVEY_STEPS = 512, 32
@@ -26,11 +26,11 @@ class Inputs:
     With a small pack a third of them are idle, and those that decide a move differ by hundredths.
     """
 
-    def __init__(self, run: Run) -> None:
-        self._view, self._rules = run.view, run.rules
-        lesson = Lesson(run.view, run.episode, "round", _SURVEY_STEPS, torch.float32, None, 0)
-        table = Table(_SURVEY_GAMES, run.rules, lesson, derive_seed(run.seed, "survey"), Cpu())
-        table.play(lambda seen: torch.zeros(COMPACT_ACTIONS, len(seen)), _SURVEY_STEPS, run.seed)
+    def __init__(self, rules: Rules, view: str, episode: str, seed: int) -> None:
+        self._view, self._rules = view, rules
+        lesson = Lesson(view, episode, "round", _SURVEY_STEPS, torch.float32, None, 0)
+        table = Table(_SURVEY_GAMES, rules, lesson, derive_seed(seed, "survey"), Cpu())
+        table.play(lambda seen: torch.zeros(COMPACT_ACTIONS, len(seen)), _SURVEY_STEPS, seed)
         survey = table.experience
         features = survey.inputs[survey.masks.sum(1) > 1].numpy()
         self.mean, self.scale = features.mean(0), 1 / np.maximum(features.std(0), _LEAST_SPREAD)

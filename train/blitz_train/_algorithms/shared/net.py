@@ -1,6 +1,7 @@
 """A small network on the compact view, with all that a short learner needs of one."""
 
 import copy
+import functools
 from collections.abc import Sequence
 from typing import Self
 
@@ -18,6 +19,8 @@ from .inputs import Inputs
 from .network import Network, first_weights, masked_log_softmax
 from .optimizer import Descent
 from .saving import prefixed, unprefixed
+
+_inputs = functools.lru_cache(1)(Inputs)  # a run's nets share one survey
 
 
 def log_softmax(scores: Tensor, masks: np.ndarray) -> Tensor:
@@ -38,7 +41,7 @@ class Net:
     """
 
     def __init__(self, run: Run, name: str = "net", hidden: Sequence[int] = (128, 128)) -> None:
-        self.name, self._inputs = name, Inputs(run)
+        self.name, self._inputs = name, _inputs(run.rules, run.view, run.episode, run.seed)
         sizes = len(self._inputs.kept), *hidden, COMPACT_ACTIONS + 1
         weights = first_weights(sizes, 0.01, derive_seed(run.seed, "weights", name))
         self._network = Network(weights, run.device, working_type("auto", run.device), Descent())
