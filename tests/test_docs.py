@@ -53,3 +53,15 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text("utf-8").lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+@pytest.mark.usefixtures("jobs_in_this_process")
+def test_the_tutorials_learner_joins_a_suite(blitz, tmp_path):
+    (tmp_path / "my_idea.py").write_text(blocks(ROOT / "docs" / "tutorial.md", "python")[0])
+    suite = 'game = "tiny"\nsteps = 2000\nseeds = [0]\ncurve_points = 1\nalgorithms = ["rnad"]'
+    (tmp_path / "brief.toml").write_text(suite)
+    assert blitz("benchmark", "brief.toml", "--add", "my_idea:train", "--out", "out").code == 0
+    assert (tmp_path / "out" / "figures" / "curves-2p.png").is_file()
+    assert all(
+        name in (tmp_path / "out" / "curves.csv").read_text() for name in ("rnad", "my_idea")
+    )

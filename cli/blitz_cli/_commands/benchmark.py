@@ -15,13 +15,19 @@ _SOME_FAILED = 1
 
 def command(
     suite: Annotated[str, typer.Argument(help="quick, full, exact, or a suite file in TOML.")],
+    add: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ALGO", help="One more algorithm, like my_module:train. Repeatable."),
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="By default, runs/benchmark-SUITE.")] = None,
     ray: Ray = None,
     workers: Workers = None,
 ) -> None:
     """Train algorithms on one budget, and write a report. Run it again to go on, or to add runs."""
     try:
-        result = blitz_train.benchmark(suite, out=out, ray=ray, workers=workers, progress=say)
+        result = blitz_train.benchmark(
+            suite, add=add or (), out=out, ray=ray, workers=workers, progress=say
+        )
     except KeyboardInterrupt:
         say("Stopped. Finished runs are kept: run the same command to go on.")
         raise typer.Exit(INTERRUPTED) from None

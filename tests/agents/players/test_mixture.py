@@ -75,7 +75,7 @@ def test_its_exact_figures_weigh_each_member_by_its_reach():
     )
     mixture = Mixture(members, weights)
     result = exploitability(mixture)
-    # Rewards are linear in the weights, which is not so for a plain average of the members' chances.
+    # Rewards are linear in the weights, unlike those of a plain average of the members' chances.
     for agent in (load("greedy"), result.best_response):
         *each, mixed = exact_rewards(agent, [*members, mixture], TINY)
         assert mixed == pytest.approx(np.dot(weights, each), abs=1e-12)

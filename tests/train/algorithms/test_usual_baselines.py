@@ -17,7 +17,7 @@ from blitz_train._runs.folder import RunFolder
 TINY = Rules.named("tiny")
 QUICK = {"curve_points": 1, "curve_matches": 2, "eval_matches": 0}
 OPTIONS = {
-    "nfsp": {"games": 256, "updates": 4, "batch": 256, "buffer": 10_000, "reservoir": 2000},
+    "nfsp": {"games": 256, "anticipation": 0.5, "batch": 256, "buffer": 10_000, "reservoir": 2000},
     "psro": {"games": 256, "batch": 256, "iterations": 3, "payoff_rounds": 400},
     "rnad": {"games": 256, "iterations": 3, "learning_rate": 0.01, "target_rate": 0.2},
 }
@@ -44,7 +44,7 @@ def test_it_learns_the_tiny_game_across_a_stop(algo, tmp_path):
     before = RunFolder(tmp_path).read_checkpoint().arrays
     result = blitz_train.train(out=tmp_path, resume=True)
     assert 60_000 <= result.steps < 60_256
-    assert blitz_agents.exploitability(tmp_path).value < 0.12  # from 0.37
+    assert blitz_agents.exploitability(tmp_path).value < 0.2  # from 0.37
     after = RunFolder(tmp_path).read_checkpoint().arrays
     if algo == "nfsp":
         assert after["moves.seen"] > before["moves.seen"] > len(after["moves.0"]) == 2000

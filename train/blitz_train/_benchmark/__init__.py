@@ -52,6 +52,7 @@ class BenchmarkResult:
 def benchmark(
     suite: PathLike | Mapping[str, Any],
     *,
+    add: Any = (),
     out: PathLike | None = None,
     ray: str | None = None,
     workers: int | None = None,
@@ -61,6 +62,7 @@ def benchmark(
 
     `suite` is "quick", "full", "exact", a TOML file, or a dict with such a file's keys. Runs
     that are finished in `out` are kept, also if the suite now has more seeds or algorithms.
+    `add` has algorithms to run beside the suite's own, in the forms that a suite lists them in.
     `progress` is called with a line of text as each one ends.
     """
     if inside_job():
@@ -74,7 +76,7 @@ def benchmark(
     name = "suite" if isinstance(suite, Mapping) else find_suite(suite).stem
     store = Store(RUNS / f"benchmark-{name}" if out is None else user_path(out))
     begun = store.read_claim()
-    asked = read_suite(suite, begun.suite if begun else None)
+    asked = read_suite(suite, begun.suite if begun else None, add)
     inputs = Inputs(asked, on_cluster=ray is not None)
     with open_runner(ray, workers, inputs.travelling) as runner:
         asked = asked.replace(algorithms=[_placed(each, runner) for each in asked.algorithms])

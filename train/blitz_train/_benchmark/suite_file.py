@@ -44,7 +44,9 @@ def find_suite(name: PathLike) -> Path:
     raise InputError(f"{unknown('suite', text, _SHIPPED)} A suite can also be a TOML file.")
 
 
-def read_suite(source: PathLike | Mapping[str, Any], begun: Suite | None = None) -> Suite:
+def read_suite(
+    source: PathLike | Mapping[str, Any], begun: Suite | None = None, added: Any = ()
+) -> Suite:
     """Opponents that the source does not name are those that its folder has `begun` with."""
     given = source if isinstance(source, Mapping) else read_toml(find_suite(source))
     table = tidy_keys(given, "A suite")
@@ -59,6 +61,8 @@ def read_suite(source: PathLike | Mapping[str, Any], begun: Suite | None = None)
     defaults = earlier_defaults(table)
     table |= {"version": VERSION, "rules": _read_rules(table.pop("game", None), table)}
     entries = table.pop("algorithms", [])
+    if isinstance(entries, list | tuple):
+        entries = [*entries, *(added if isinstance(added, list | tuple) else [added])]
     defaults |= measure_for(Suite.parse(table)).defaults
     if begun:
         defaults = {"against": begun.against, "champion": begun.champion}
