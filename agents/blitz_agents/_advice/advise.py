@@ -1,7 +1,8 @@
 """The moves of a position, ranked by the chance of winning the match."""
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,15 @@ import numpy as np
 from blitz_common import InputError, Z, checked_seed, derive_seed, derive_small_seed, whole
 from blitz_env import Rules, action_name, describe
 from blitz_env.internal import HISTORY, GameSet
+from blitz_env.internal.engine import FIRST_DISCARD
 
 from .._players.load import load
 from .._players.lookahead.beliefs import situation
 from .._players.lookahead.model import SOME_SLIPS, Model
 from .._players.lookahead.play_outs import Simulator, Trial
 from .._players.search import MAX_BUDGET, Advice
-from .opinion import opinion
+from .opinion import opinion, whole_percents
+from .reason import Reasons
 
 BEST_PLAYER = "champion"
 _WORLDS_AT_ONCE = 256
@@ -25,8 +28,10 @@ _WORLDS_AT_ONCE = 256
 class MoveAdvice(Advice):
     win_chance: float  # of the match, if the champion plays on in every seat
     win_interval: tuple[float, float]  # 95%, for the sampling alone
-    probability: float  # that the agent who was asked makes this move
     level: bool  # one of several at the top that the play-outs cannot tell apart
+    reason: str  # what it keeps, the chance of improving, and what the opponent probably holds
+    probability: float = 0.0  # that the agent who was asked makes this move
+    percent: int = 0  # the same, rounded so that a position's moves add up to 100
 
 
 def advise(
@@ -48,7 +53,7 @@ def advise(
     games = GameSet(1, rules)
     games.sample(seen, HISTORY, seed)
     asked = load(agent, rules, derive_small_seed(seed, "asked"))
-    return rank_moves(games, opinion(asked, games)[0], budget, seed)
+    return with_opinion(rank_moves(games, budget, seed), opinion(asked, games)[0])
 
 
 @functools.lru_cache(4)  # with the odds that it has measured, and the hands that it has read
@@ -56,9 +61,7 @@ def _champions_view(rules: Rules, budget: int) -> Simulator:
     return Simulator(Model(load(BEST_PLAYER, rules), rules, SOME_SLIPS), budget)
 
 
-def rank_moves(
-    position: GameSet, probabilities: np.ndarray, budget: int, seed: int
-) -> list[MoveAdvice]:
+def rank_moves(position: GameSet, budget: int, seed: int) -> list[MoveAdvice]:
     """Advice for the seat to act in a set of one game, from that seat's observation alone."""
     simulator = _champions_view(position.rules, whole("budget", budget, 1, MAX_BUDGET))
     (observation,), (mask,) = position.observe(position.rows, position.turns(), HISTORY)
@@ -69,10 +72,14 @@ def rank_moves(
         budget -= batches[-1].moves
     chances = np.concatenate([batch.payoffs for batch in batches])
     lost = np.concatenate([batch.lives_lost for batch in batches])
-    # Of moves that did equally well, the champion's own comes first.
-    order = np.lexsort([-simulator.agents_chances(belief, actions), -chances.mean(0)])
-    gaps, stake = chances[:, order[:1]] - chances, simulator.stake(belief)
+    gaps, stake = chances[:, [chances.mean(0).argmax()]] - chances, simulator.stake(belief)
     level = np.array([gap.mean() <= margin(gap, stake) for gap in gaps.T])
+    reasons = Reasons(belief, seed)
+    # Of level discards or last moves, luck must not put one first that throws points away.
+    points_decide = level & (reasons.last_turn or actions[0] >= FIRST_DISCARD)
+    points = np.array([reasons.points(action) for action in actions]) * points_decide
+    own = simulator.agents_chances(belief, actions)
+    order = np.lexsort([-own, -chances.mean(0), -points, ~level])
     return [
         MoveAdvice(
             action=int(actions[move]),
@@ -81,10 +88,19 @@ def rank_moves(
             interval=_interval(lost[:, move], position.rules.knocker_penalty),
             win_chance=float(chances[:, move].mean()),
             win_interval=_interval(chances[:, move], 1),
-            probability=float(probabilities[actions[move]]),
             level=bool(level[move] and level.sum() > 1),
+            reason=reasons.of(actions[move]),
         )
         for move in order
+    ]
+
+
+def with_opinion(moves: Sequence[MoveAdvice], probabilities: np.ndarray) -> list[MoveAdvice]:
+    """`probabilities` are an agent's, by action."""
+    percents = whole_percents(probabilities)
+    return [
+        replace(move, probability=float(probabilities[move.action]), percent=percents[move.action])
+        for move in moves
     ]
 
 

@@ -32,6 +32,13 @@ def opinion(agent: Player, position: GameSet, state: Any = None) -> tuple[np.nda
     return np.bincount(cards, weights, ACTIONS) / len(rows), None if state is None else states[:1]
 
 
+def whole_percents(chances: np.ndarray) -> list[int]:
+    """They add up to 100, since only those with the largest remainders are rounded up."""
+    remainders, percents = np.modf(100 * chances)
+    percents[np.argsort(-remainders, kind="stable")[: round(remainders.sum())]] += 1
+    return percents.astype(int).tolist()
+
+
 class Onlooker:
     """An agent that looks over the players' shoulders, at a match that may still be growing."""
 

@@ -14,7 +14,6 @@ from blitz_common import (
     PathLike,
     checked_seed,
     derive_small_seed,
-    printable,
     whole,
 )
 from blitz_env import Match, Rules
@@ -31,16 +30,16 @@ from blitz_env.internal import (
 )
 from blitz_env.internal.engine import Game, Phase
 
-from .._advice.advise import BEST_PLAYER, MoveAdvice, rank_moves
-from .._advice.opinion import Onlooker
+from .._advice.advise import BEST_PLAYER, MoveAdvice, rank_moves, with_opinion
+from .._advice.opinion import Onlooker, whole_percents
 from .._players.game import other_games
 from .._players.load import load
 from .._players.own_game import rules_for
+from .names import short_names
 from .view import legal_moves, view_of
 
 YOU = 0
 HINT_BUDGET = 40_000
-_LONGEST_NAME = 14
 _WAITING = {
     "you": "It is your move",
     "agent": "It is an agent's move",
@@ -58,6 +57,7 @@ class Session:
     """
 
     made_for: dict[str, Rules]  # by name, the game of each agent that was made for another
+    short_names = staticmethod(short_names)
 
     def __init__(
         self,
@@ -233,6 +233,12 @@ class Session:
         chances = self._opinion(agent, step)
         return {action: float(chances[action]) for action in legal_moves(self._positions[step])}
 
+    def percents(self, agent: Any = BEST_PLAYER, step: int | None = None) -> dict[int, int]:
+        """The same in whole percents, which add up to 100."""
+        step = self._checked_decision(step)
+        percents = whole_percents(self._opinion(agent, step))
+        return {action: percents[action] for action in legal_moves(self._positions[step])}
+
     def advise(
         self, agent: Any = BEST_PLAYER, step: int | None = None, *, budget: int = HINT_BUDGET
     ) -> list[MoveAdvice]:
@@ -241,11 +247,8 @@ class Session:
         chances, key = self._opinion(agent, step), (step, whole("budget", budget, 1))
         if key not in self._rankings:  # the play-outs are the same whoever is asked
             self.made_for |= other_games([load(BEST_PLAYER)], self.rules)  # which plays them out
-            self._rankings[key] = rank_moves(self._positions[step], chances, budget, seed=step)
-        return [
-            dataclasses.replace(move, probability=float(chances[move.action]))
-            for move in self._rankings[key]
-        ]
+            self._rankings[key] = rank_moves(self._positions[step], budget, seed=step)
+        return with_opinion(self._rankings[key], chances)
 
     def next_disagreement(
         self,
@@ -258,18 +261,25 @@ class Session:
     ) -> int | None:
         """The nearest later or earlier step at which `agent` prefers another move than was made.
 
-        With `seat`, only its decisions count. With `within`, it looks only that many steps away.
+        Two moves that `advise` calls level are no disagreement. With `seat`, only its decisions
+        count. With `within`, it looks only that many steps away.
         """
         self._check_seat(seat)
         step = self._checked_step(step)
         steps = range(step)[::-1] if back else range(step + 1, self.step)
         for each in steps if within is None else steps[: whole("within", within, 1)]:
-            made = self._actions[each]
-            if made is not None and seat in (None, self._game(each)["turn"]):
-                chances = self._opinion(agent, each)
-                if chances[made] < chances.max():
-                    return each
+            if seat in (None, self._game(each)["turn"]) and self._disagrees(agent, each):
+                return each
         return None
+
+    def _disagrees(self, agent: Any, step: int) -> bool:
+        if (made := self._actions[step]) is None:
+            return False
+        chances = self._opinion(agent, step)
+        if chances[made] == chances.max():
+            return False
+        level = {move.action for move in self.advise(agent, step) if move.level}
+        return not level >= {made, int(chances.argmax())}
 
     def _checked_decision(self, step: int | None) -> int:
         step = self._checked_step(step)
@@ -297,8 +307,8 @@ def _check_seats(agents: int, players: int) -> None:
 
 
 def _opponent_names(given: Sequence[Any], opponents: Opponents, seats: int) -> list[str]:
-    """Short and distinct: a long path keeps its end, and at a larger table the seat follows."""
+    """Short and distinct. At a larger table the seat follows."""
     seated = zip(given, opponents.agents, strict=True)
     names = [name if isinstance(name, str) else agent.name for name, agent in seated]
-    names = [printable(name)[-_LONGEST_NAME:] for name in names] * (seats // len(given))
+    names = short_names(names) * (seats // len(given))
     return names if seats == 1 else [f"{name} {seat}" for seat, name in enumerate(names, 1)]

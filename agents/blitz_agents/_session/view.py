@@ -7,7 +7,7 @@ import numpy as np
 
 from blitz_env import action_name, card_name
 from blitz_env.internal import GameSet, is_scored, read_round, scene_of, seen_move, sorted_hand
-from blitz_env.internal.engine import FIRST_DISCARD, Phase
+from blitz_env.internal.engine import FIRST_DISCARD, Ending, Phase
 
 from .showdown import explain, verdict
 
@@ -39,6 +39,9 @@ def view_of(
     sees_hand = eye in (None, table.turn)
     won = game["phase"] == Phase.OVER and position.options.episode == "match"
     winner = int(np.argmax(lives)) if won else None
+    result = [] if scene.playing else explain(read_round(game, rules), lives, names, you)
+    if game["ending"] == Ending.SHOWDOWN and table.lap > rules.max_laps:
+        result.insert(0, f"A lap is one turn each, and a round has at most {rules.max_laps}.")
     return {
         "step": step,
         "round": table.round,
@@ -67,7 +70,7 @@ def view_of(
         ],
         "made": actions[step] if step < len(actions) else None,
         "log": list(_round_so_far(positions, actions, step, eye)),
-        "result": [] if scene.playing else explain(read_round(game, rules), lives, names, you),
+        "result": result,
         "winner": winner,
         "verdict": verdict(winner, lives, names, you),
     }

@@ -163,12 +163,12 @@ class _Terminal:
         )
         verb = "discard " if best >= FIRST_DISCARD else ""
         hint = ("Hint: ", "bold green"), verb, self._label(best), f" ({keys[best]}){ending}"
-        lines = [Text.assemble(*hint)]
+        lines = [Text.assemble(*hint), Text(advice[0].reason)]
         for move in advice:
             label = self._label(move.action)
             label.align("left", len("take [10♥]"))
             figures = f"wins the match {move.win_chance:5.1%}{' level' * move.level:6}   "
-            figures += f"the {BEST_PLAYER} plays it {move.probability:4.0%}"
+            figures += f"the {BEST_PLAYER} plays it {move.percent:3}%"
             lines.append(
                 Text.assemble("  ", (keys[move.action], "bold cyan"), " ", label, "  ", figures)
             )
@@ -192,5 +192,6 @@ def _welcome(seed: int) -> Text:
         ("Blitz", "bold"),
         f" · seed {seed}\n"
         "Collect one suit: an ace is 11, a picture 10, and 31 wins the round.\n"
-        "A knock gives the others one last turn, and then the lowest hand loses a token.",
+        "A knock gives the others one last turn, and then the lowest hand loses a token.\n"
+        "A lap is one turn for each player.",
     )

@@ -18,8 +18,14 @@ from blitz_env import UserError, action_name
 
 from .lobby import MAX_UPLOAD, Lobby, NoSuchTableError
 from .tables import Table, one_slice, take_step
+from .words import error_words
 
 _LONGEST_TITLE, _MOST_DIGITS = 100, 9
+_UNFINISHED = {
+    "play": "This match is not over, so the record holds only its finished rounds. "
+    "A round in play would give its hidden cards away.",
+    "watch": "This match is not over, so the record holds only what has been played so far.",
+}
 
 
 @dataclass(frozen=True)
@@ -93,9 +99,10 @@ def _move(call: _Call) -> Any:
 
 def _opinion(call: _Call) -> Any:
     chances = call.session.probabilities(call.agent, call.number("step"))
+    percents = call.session.percents(call.agent, call.number("step"))
     moves = [
-        {"action": action, "move": action_name(action), "probability": probability}
-        for action, probability in chances.items()
+        {"action": act, "move": action_name(act), "probability": chance, "percent": percents[act]}
+        for act, chance in chances.items()
     ]
     return {"moves": moves, "notices": call.table.notices(call.match)}
 
@@ -121,7 +128,21 @@ def _disagreement(call: _Call) -> Any:
 
 
 def _record(call: _Call) -> Any:
-    return {"record": call.session.to_record()}
+    unfinished = _UNFINISHED[call.table.kind] if call.session.waiting else None
+    return {"record": call.session.to_record(), "notice": unfinished}
+
+
+def _review(call: _Call) -> Any:
+    return call.table.review(call.match, call.seat or 0)
+
+
+def _start_review(call: _Call) -> Any:
+    return call.table.start_review(call.match, call.seat or 0)
+
+
+def _stop_review(call: _Call) -> Any:
+    call.table.stop_review()
+    return _review(call)
 
 
 def routes(lobby: Lobby) -> list[Route]:
@@ -159,6 +180,9 @@ def routes(lobby: Lobby) -> list[Route]:
         route("GET", "/api/tables/{key}/advice", _advice),
         route("GET", "/api/tables/{key}/disagreement", _disagreement),
         route("GET", "/api/tables/{key}/record", _record),
+        route("GET", "/api/tables/{key}/review", _review),
+        route("POST", "/api/tables/{key}/review", _start_review),
+        route("DELETE", "/api/tables/{key}/review", _stop_review),
     ]
 
 
@@ -181,7 +205,7 @@ async def report(request: Request, error: Exception) -> Response:
     """Any error, in words for the page. A bug's traceback still goes to the terminal."""
     if isinstance(error, HTTPException):
         return _Json({"error": error.detail}, error.status_code)
-    if isinstance(error, UserError):
-        return _Json({"error": str(error)}, 404 if isinstance(error, NoSuchTableError) else 400)
-    cause = f"{type(error).__name__}: {error}"
-    return _Json({"error": f"{cause}. The terminal that runs `blitz web` has the details."}, 500)
+    status = 400 if isinstance(error, UserError) else 500
+    return _Json(
+        {"error": error_words(error)}, 404 if isinstance(error, NoSuchTableError) else status
+    )

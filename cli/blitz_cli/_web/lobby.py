@@ -1,6 +1,7 @@
 """The agents that the page may choose among, and the tables that are open."""
 
 import dataclasses
+import itertools
 import secrets
 import tempfile
 import warnings
@@ -18,7 +19,7 @@ from .tables import MatchTable, RecordTable, Table, WatchTable
 
 MAX_TABLES = 50
 MAX_UPLOAD = 5_000_000  # bytes
-LEVELS = {"greedy": "Easy", "search": "Medium", "champion": "Hard"}
+LEVELS = {"greedy": "Easy", "search": "Medium", "champion": "Hard", "lookahead": "Expert"}
 _BUILT_IN = (*LEVELS, "threshold", "random")
 _FIRST_OPPONENT = "greedy"
 _SEAT_NAMES = (
@@ -46,14 +47,19 @@ class Lobby:
             blitz_env.env(record=record)
         self._named, self._agents = list(named), list(dict.fromkeys((*_BUILT_IN, *named)))
         self._rules, self._seed, self._record = rules or Rules(), seed, record
+        self._labels = dict(zip(self._agents, Session.short_names(self._agents), strict=True))
         self._tables: dict[str, Table] = {}
+        self._numbers = itertools.count(1)
         self._to_save: list[Session] = []
         self.unsaved: str | None = None  # why a match that has ended is not in the record yet
         self.compiled = False
 
     def describe(self) -> dict[str, Any]:
         return {
-            "agents": [{"name": name, "level": LEVELS.get(name)} for name in self._agents],
+            "agents": [
+                {"name": name, "label": label, "level": LEVELS.get(name)}
+                for name, label in self._labels.items()
+            ],
             "opponents": self._named or [_FIRST_OPPONENT],
             "rules": dataclasses.asdict(self._rules),
             "tables": [
@@ -66,7 +72,8 @@ class Lobby:
     def compile(self) -> None:
         """Use all that a table will, so that no move has to wait for the compiler."""
         try:
-            for agent in _BUILT_IN:
+            # A whole match of the look-ahead is slow, and the hint uses the same code.
+            for agent in (name for name in _BUILT_IN if name != "lookahead"):
                 session = Session(agent, player="champion", seed=0)
                 while session.waiting:
                     session.advance()
@@ -83,9 +90,7 @@ class Lobby:
 
     def table(self, key: str) -> Table:
         if key not in self._tables:
-            raise NoSuchTableError(
-                "This table was closed, or `blitz web` has been restarted since."
-            )
+            raise NoSuchTableError("This table was closed, or Blitz has been restarted since.")
         return self._tables[key]
 
     def open_match(self, fields: Any, seats: Any) -> str:
@@ -108,9 +113,8 @@ class Lobby:
         self._to_save.append(session)
         if self._seed is not None:
             self._seed += 1
-        seated = opponents if player is None else [player, *opponents]
-        agents = dict.fromkeys(LEVELS.get(name, name) for name in seated)
-        title = f"{rules.players} players: {', '.join(agents)}"
+        labels = [name and LEVELS.get(name, self._labels[name]) for name in seats]
+        title = f"{rules.players} players: {', '.join(dict.fromkeys(filter(None, labels)))}"
         kind = MatchTable if player is None else WatchTable
         return self._add(kind(session, title, seats))
 
@@ -166,5 +170,6 @@ class Lobby:
 
     def _add(self, table: Table) -> str:
         key = secrets.token_hex(8)
+        table.number = next(self._numbers)
         self._tables[key] = table
         return key

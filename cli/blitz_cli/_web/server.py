@@ -17,6 +17,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
+from threadpoolctl import threadpool_limits
 
 from blitz_common import on_stop
 from blitz_env import UserError
@@ -25,6 +26,7 @@ from .._options import MISTAKE
 from . import api
 from .guard import guard
 from .lobby import Lobby
+from .reviewing import BACKGROUND
 
 _HOST = "127.0.0.1"
 _PATIENCE = 5  # seconds that a request may hold up the end of the server
@@ -60,10 +62,11 @@ def make_server(lobby: Lobby) -> uvicorn.Server:
 def serve(listener: socket.socket, lobby: Lobby, table: str | None, open_browser: bool) -> NoReturn:
     """Until it is asked to stop. The address leads to `table`, or else to the lobby."""
     address = f"http://{_HOST}:{listener.getsockname()[1]}/" + (f"#table={table}" if table else "")
-    server, compiler = make_server(lobby), threading.Thread(target=lobby.compile, daemon=True)
-    with on_stop(lambda number: server.handle_exit(number, None)):
+    server = make_server(lobby)
+    # The networks are small. Their threads would only fight a review, or other programs, for cores.
+    with threadpool_limits(1, "blas"), on_stop(lambda number: server.handle_exit(number, None)):
         print(f"Blitz is at {address}\nPress Ctrl-C to stop.", flush=True)
-        compiler.start()
+        threading.Thread(target=lobby.compile, name=BACKGROUND, daemon=True).start()
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         server.run([listener])
@@ -71,7 +74,8 @@ def serve(listener: socket.socket, lobby: Lobby, table: str | None, open_browser
             advice = "To keep the matches, copy these lines into a file:"
             print(f"blitz: {lobby.unsaved}. {advice}\n{lines}", file=sys.stderr, flush=True)
     code = MISTAKE if lines else 0
-    if compiler.is_alive():  # Python's own exit would abort in the compiler's C++
+    # Python's own exit would abort a thread that is in the compiler's C++.
+    if any(thread.name == BACKGROUND for thread in threading.enumerate()):
         sys.stdout.flush()
         os._exit(code)
     sys.exit(code)

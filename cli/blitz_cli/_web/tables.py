@@ -11,15 +11,21 @@ from blitz_agents import Session
 from blitz_common import FileError, made_for_notes
 from blitz_env import Match, UserError
 
+from .reviewing import Reviewing
+from .words import counted, plain
+
 MAX_STEPS = 50_000  # a table keeps every position of its match
 SLICE = 0.1  # seconds of a long job in one request, since all other tables wait for it
 
 
 class Table(ABC):
     kind: str
+    number = 0  # the lobby counts its tables from 1
 
     def __init__(self, title: str, notices: Sequence[str] = ()) -> None:
         self.title, self._notices = title, notices
+        self._opened = time.time()
+        self._reviews: dict[tuple[int, int], Reviewing] = {}  # by match and seat
 
     @abstractmethod
     def session(self, match: int = 1) -> Session:
@@ -30,14 +36,44 @@ class Table(ABC):
         """By seat. None is the person at the page."""
 
     def describe(self) -> dict[str, Any]:
-        return {"kind": self.kind, "title": self.title}
+        return {
+            "kind": self.kind,
+            "number": self.number,
+            "title": self.title,
+            "opened": self._opened,
+        }
 
     def notices(self, match: int) -> list[str]:
         session = self.session(match)
-        return [*self._notices, *made_for_notes(session.made_for, session.rules)]
+        return [*self._notices, *map(plain, made_for_notes(session.made_for, session.rules))]
 
-    def close(self) -> None:  # noqa: B027
-        """Nothing is left to save, unless a match is in play."""
+    def close(self) -> None:
+        self.stop_review()
+
+    def review(self, match: int, seat: int) -> dict[str, Any]:
+        reviewing = self._reviews.get((match, seat))
+        return reviewing.state if reviewing else {"status": "none"}
+
+    def start_review(self, match: int, seat: int) -> dict[str, Any]:
+        """A watched match is first played to its end: while it is "playing", ask again."""
+        session = self.session(match)
+        session.view(seat=seat)  # refuses a seat that is not there, or is still secret
+        self.reach(MAX_STEPS)
+        if session.waiting and self.kind == "watch":
+            return {"status": "playing"}
+        if session.waiting:
+            raise UserError("A match can be reviewed once it is over.")
+        if self.review(match, seat)["status"] not in ("running", "done"):
+            self.stop_review()  # one at a time
+            self._reviews[match, seat] = Reviewing(session, seat)
+        return self.review(match, seat)
+
+    def stop_review(self) -> None:
+        """Only finished reviews are kept."""
+        for key, reviewing in list(self._reviews.items()):
+            if reviewing.state["status"] != "done":
+                reviewing.stop()
+                del self._reviews[key]
 
     def reach(self, step: int) -> int:
         """Have the move from `step` made, if it is for this table to do. Returns a step to show."""
@@ -46,9 +82,11 @@ class Table(ABC):
     def state(self, match: int = 1, step: int | None = None, seat: int | None = 0) -> Any:
         """All that the page needs to draw one step."""
         session, step = self.session(match), None if step is None else self.reach(step)
+        agents = self.agents(match)
         return self.describe() | {
             "rules": dataclasses.asdict(session.rules),
-            "agents": self.agents(match),
+            "agents": agents,
+            "labels": Session.short_names([name or "" for name in agents]),
             "notices": self.notices(match),
             "waiting": session.waiting,
             "last_step": session.step,
@@ -71,9 +109,15 @@ class MatchTable(Table):
         return self._agents
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"matches": 1}
+        return super().describe() | {"matches": 1, "status": self._status()}
+
+    def _status(self) -> str:
+        session = self._session
+        rounds = len(session.round_starts())
+        return f"in round {rounds}" if session.waiting else f"over after {counted(rounds, 'round')}"
 
     def close(self) -> None:
+        super().close()
         with contextlib.suppress(FileError):  # the lobby tries again
             self._session.close()
 
@@ -114,7 +158,9 @@ class RecordTable(Table):
         return [name or "" for name in self._matches[match - 1].agents]
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"matches": len(self._matches)}
+        count = len(self._matches)
+        status = f"{count:,} match{'es' * (count != 1)}"
+        return super().describe() | {"matches": count, "status": status}
 
 
 def one_slice() -> Iterator[None]:

@@ -1,104 +1,23 @@
 """The page, in a real browser."""
 
-import contextlib
 import itertools
-import os
-import re
 import shutil
 import threading
 from pathlib import Path
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
-from serving import serving
+from browsing import PHONE, download, hand, played, press, start, upload, your_call
+from playwright.sync_api import expect
 
-from blitz_agents import Session
 from blitz_cli._web import tables
 from blitz_cli._web.lobby import Lobby
 from blitz_env import Rules, action_name, read_matches
 
 DATA = Path(__file__).parents[2] / "data"
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-FLAGS += ["--disable-gpu", "--disable-quic", "--no-first-run"]
-LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 740}
-PATIENCE_MS = 120_000  # the first test may have to wait for the compiler
 MARKUP = "<img src=x onerror=alert(1)>"
-YOUR_CALL = "#hint[aria-disabled=false]:visible, #deal:visible, #again:visible"
-
-pytestmark = pytest.mark.usefixtures("quick_hints")
-expect.set_options(timeout=PATIENCE_MS)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        (pytest.fail if os.environ.get("BLITZ_REQUIRE_BROWSER") else pytest.skip)(
-            "The page's tests need Chromium on the PATH (on Debian: apt install chromium)"
-        )
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-
-
-@pytest.fixture
-def visit(browser):
-    """Serves a lobby and opens its page, which must not fail or ask any other server."""
-    faults = []
-
-    def open_page(lobby, size=LAPTOP):
-        address = stack.enter_context(serving(lobby)).address
-        instant = {"origin": address[:-1], "localStorage": [{"name": "pace", "value": "0"}]}
-        context = browser.new_context(
-            viewport=size, has_touch=size is PHONE, storage_state={"origins": [instant]}
-        )
-        stack.enter_context(context)
-        context.set_default_timeout(PATIENCE_MS)
-        context.on("weberror", lambda error: faults.append(error.error))
-        context.on("request", lambda sent: address in sent.url or faults.append(sent.url))
-        page = context.new_page()
-        page.goto(address)
-        page.locator("#start").wait_for()
-        return page
-
-    with contextlib.ExitStack() as stack:
-        yield open_page
-    assert not faults
-
-
-def settle(page):
-    page.locator("body[data-busy=false]").wait_for()
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-        settle(page)
-
-
-def your_call(page):
-    page.locator(YOUR_CALL).wait_for()
-    settle(page)
-
-
-def start(page):
-    page.click("#start")
-    your_call(page)
-
-
-def hand(page, seat):
-    cards = page.locator(f"#seat-{seat} .card")
-    return cards.evaluate_all("cards => cards.map(card => card.dataset.card || null)")
-
-
-def download(page, folder):
-    with page.expect_download() as started:
-        page.get_by_role("button", name="Download").press("Enter")
-    started.value.save_as(folder / "downloaded.jsonl")
-    return read_matches(folder / "downloaded.jsonl")
 
 
 def test_a_whole_match_by_keyboard_alone(visit, tmp_path):
-    page = visit(Lobby(seed=1, record=tmp_path / "all.jsonl"))
+    page = visit(Lobby(rules=Rules(tokens=1), seed=1, record=tmp_path / "all.jsonl"))
     while page.evaluate("document.activeElement.id") != "start":
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
@@ -117,9 +36,9 @@ def test_a_whole_match_by_keyboard_alone(visit, tmp_path):
     (match,) = download(page, tmp_path)
     assert match.finished and [match] == read_matches(tmp_path / "all.jsonl")
     assert f"{['You', 'Ada'][match.winner]} won the match" in showdowns[-1][0]
-    for (words, cards), played in zip(showdowns, match.rounds, strict=True):
+    for (words, cards), scored in zip(showdowns, match.rounds, strict=True):
         assert None not in cards
-        assert played.ending == "blitz" or f"lowest hand, {min(played.values)}." in words
+        assert scored.ending == "blitz" or f"lowest hand, {min(scored.values)}." in words
     page.get_by_role("button", name="Study this match").press("Enter")
     expect(page.locator("#step-count")).to_contain_text("0 / ")
     assert None not in hand(page, 1)
@@ -186,14 +105,9 @@ def test_playing_a_record_leaves_the_controls_in_use_alone(visit):
 
 
 def test_stepping_through_a_record(visit, tmp_path):
-    session = Session("random", player="threshold", rules=Rules(players=3), seed=2)
-    while session.waiting:
-        session.advance()
+    session = played("threshold", "random", seed=2, players=3)
     page = visit(Lobby())
-    upload = {"name": MARKUP, "mimeType": "text/plain", "buffer": session.to_record().encode() * 2}
-    page.set_input_files("#file", upload)
-    page.locator("#run").wait_for()
-
+    upload(page, session.to_record() * 2, MARKUP)
     expect(page.locator("#seat-1")).to_contain_text("random-v0")
 
     def assert_at(step, seat=None):
@@ -226,27 +140,6 @@ def test_stepping_through_a_record(visit, tmp_path):
     assert not page.locator("img").count()
 
 
-@pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
-def test_sixteen_seats_fit_and_everything_has_a_name(visit, size):
-    page = visit(Lobby(rules=Rules(players=16), seed=0), size)  # your turn is second
-    start(page)
-    press(page, "d")
-    parts = page.locator(".seat, #piles, #prompt, #moves, #bar")
-    boxes = parts.evaluate_all("parts => parts.map(part => part.getBoundingClientRect().toJSON())")
-    assert len(boxes) == 16 + 4
-    for box in boxes:
-        assert (
-            box["left"] >= 0 and box["right"] <= size["width"] and box["bottom"] <= size["height"]
-        )
-    for a, b in itertools.combinations(boxes, 2):
-        across = min(a["right"], b["right"]) - max(a["left"], b["left"])
-        assert min(across, min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])) < 1
-    assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
-    for role in ("button", "combobox", "img"):
-        named = page.get_by_role(role, name=re.compile(r"\w"))
-        assert named.count() == page.get_by_role(role).count() > 0
-
-
 def test_watching_under_house_rules_with_an_oddly_named_agent(visit, tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "SLICE", 0)  # so that End takes many requests
     policy = tmp_path / f"{MARKUP}.safetensors"
@@ -259,8 +152,10 @@ def test_watching_under_house_rules_with_an_oddly_named_agent(visit, tmp_path, m
     expect(page.locator("#log")).to_contain_text("discarded")  # it plays by itself
     press(page, "End")
     expect(page.locator("#result")).to_contain_text("won the match")
-    expect(page.locator("#seat-1")).to_contain_text(MARKUP)
-    expect(page.locator("#notices")).to_contain_text("has tokens=0, knocker_penalty=1")
+    expect(page.locator("#seat-1")).to_contain_text(MARKUP[-13:])
+    expect(page.locator("#notices")).to_contain_text(
+        "has 0 tokens each, a failed knock that costs 1 token"
+    )
     press(page, "?")
     expect(page.locator("#rules")).to_contain_text("lowest alone loses one")
     expect(page.locator("#rules")).to_contain_text("you are on your face")

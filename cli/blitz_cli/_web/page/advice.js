@@ -1,52 +1,70 @@
-// What the chosen agent thinks of each move, and each move's chance of winning the match.
+// What the chosen agent thinks of each move, and which move does best and why.
 
 import { chip } from "./cards.js";
-import { $, html, percent } from "./dom.js";
+import { $, announce, html, percent } from "./dom.js";
+import { drawNotices } from "./messages.js";
 
 export function drawNoAdvice(words) {
   $("advice").replaceChildren(html("p", { class: "faint" }, words));
-  for (const badge of document.querySelectorAll(".odds")) badge.remove();
+  for (const badge of document.querySelectorAll(".badge")) badge.remove();
 }
 
-function label(move, view) {
-  const [verb, card = verb === "take" ? view.top : null] = move.split(" ");
-  return [verb[0].toUpperCase() + verb.slice(1), " ", card && chip(card)];
+/** With the `top` discard, a take names its card. */
+export function moveLabel(move, top = null) {
+  const [verb, card = verb === "take" ? top : null] = move.split(" ");
+  return [verb[0].toUpperCase() + verb.slice(1), ...(card ? [" ", chip(card)] : [])];
 }
 
-function row({ action, move, probability, win_chance, win_interval, level }, view) {
-  const bar = html("span", { class: "bar" }, percent(probability));
-  bar.style.setProperty("--share", percent(probability));
+function row({ action, move, percent: share, win_chance, win_interval, level, reason }, view) {
+  const bar = html("span", { class: "bar" }, `${share}%`);
+  bar.style.setProperty("--share", `${share}%`);
   const interval = win_interval?.map((end) => percent(end, 1)).join(" to ");
-  const made = action === view.made && html("small", {}, "played");
+  const marks = [action === view.made && "played", level && "level"].filter(Boolean);
   return html(
     "tr",
     {},
-    html("th", { scope: "row" }, label(move, view), made, level && html("small", {}, "level")),
+    html(
+      "th",
+      { scope: "row", title: reason ?? null },
+      moveLabel(move, view.top),
+      marks.flatMap((mark) => [" ", html("small", {}, mark)]),
+    ),
     html("td", {}, bar),
     interval ? html("td", { title: `95% interval: ${interval}` }, percent(win_chance, 1)) : null,
   );
 }
 
-export function drawNotices(notices) {
-  $("notices").textContent = notices.join(" ");
+function disagreement(moves, view) {
+  const made = moves.find((move) => move.action === view.made);
+  const own = moves.reduce((best, move) => (move.probability > best.probability ? move : best));
+  if (!made || made.probability === own.probability) return null;
+  return made.level && own.level
+    ? html("p", { class: "faint" }, "It prefers another move, but the two are level.")
+    : html("p", { class: "differs" }, "It disagrees with the move that was played.");
 }
 
-/** Each of `moves` has its `probability`, and may have its chance of winning. */
+/** On the felt and the buttons, since a phone has the panel out of sight. */
+function drawHint(moves, view) {
+  const [best] = moves;
+  const verdict = best.level ? " is level with the best. " : " is best. ";
+  const words = [html("b", {}, moveLabel(best.move, view.top), verdict), best.reason];
+  $("prompt").replaceChildren(html("span", {}, words));
+  announce(`${best.move}${verdict}${best.reason}`);
+  for (const move of moves.filter((move) => move === best || move.level)) {
+    const look = move === best ? "badge best" : "badge";
+    const badge = html("span", { class: look }, move.level ? "Level" : "Best");
+    document.querySelector(`[data-action="${move.action}"]`)?.append(badge);
+  }
+}
+
+/** Each of `moves` has its `probability`. Those of a hint also have chances, and are best first. */
 export function drawAdvice({ moves, notices }, view) {
   drawNotices(notices);
   const weighed = "win_chance" in moves[0];
   const heads = ["Move", "Would play", ...(weighed ? ["Wins"] : [])];
-  const most = Math.max(...moves.map((move) => move.probability));
-  const differs = moves.some((move) => move.action === view.made && move.probability < most);
-  const notes = [
-    differs && html("p", { class: "differs" }, "It disagrees with the move that was played."),
-    weighed &&
-      html(
-        "p",
-        { class: "faint" },
-        "“Wins” estimates the chance of the match, if champions play on.",
-      ),
-  ];
+  const meaning =
+    "“Wins” is the chance of the match, if champions play on." +
+    (moves[0].level ? " Level moves are too close to tell apart." : "");
   const table = html(
     "table",
     {},
@@ -65,12 +83,8 @@ export function drawAdvice({ moves, notices }, view) {
       moves.map((move) => row(move, view)),
     ),
   );
+  const notes = [disagreement(moves, view), weighed && html("p", { class: "faint" }, meaning)];
   drawNoAdvice("");
   $("advice").replaceChildren(table, ...notes.filter(Boolean));
-  // On the buttons too, since a phone has the panel out of sight.
-  for (const { action, probability } of moves) {
-    const badge = html("span", { class: probability === most ? "odds best" : "odds" });
-    badge.append(percent(probability));
-    document.querySelector(`[data-action="${action}"]`)?.append(badge);
-  }
+  if (weighed) drawHint(moves, view);
 }

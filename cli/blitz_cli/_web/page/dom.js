@@ -26,13 +26,12 @@ export function classes(flags) {
     .join(" ");
 }
 
-/** Unlike `disabled`, this leaves the keyboard's focus where it is. */
-export function enable(button, enabled) {
-  button.setAttribute("aria-disabled", !enabled);
-}
-
 export function announce(text) {
   $("spoken").textContent = text;
+}
+
+export function counted(count, noun) {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function percent(share, digits = 0) {

@@ -1,9 +1,9 @@
 // Draws one state of the table: the seats, the piles and the showdown.
 
-import { drawNotices } from "./advice.js";
 import { card, cardWords } from "./cards.js";
-import { $, announce, html } from "./dom.js";
+import { $, announce, counted, html } from "./dom.js";
 import { drawLog, moveSentence } from "./log.js";
+import { drawNotices } from "./messages.js";
 import { animate, cardPlaces } from "./motion.js";
 import { drawSeat } from "./seat.js";
 
@@ -28,7 +28,7 @@ function drawSeats(state, near, discard) {
 
 function drawPiles({ stock, top }) {
   $("stock").replaceChildren(stock ? card(null) : "");
-  $("stock").setAttribute("aria-label", `Stock, ${stock} cards`);
+  $("stock").setAttribute("aria-label", `Stock, ${counted(stock, "card")}`);
   $("stock-size").textContent = `Stock · ${stock}`;
   $("discards").replaceChildren(top ? card(top, { large: true }) : "");
   $("discards").setAttribute("aria-label", `Top discard: ${top ? cardWords(top) : "just taken"}`);

@@ -4,57 +4,54 @@ import { addressOf, goTo } from "./address.js";
 import { fillWithAgents } from "./agents.js";
 import { card } from "./cards.js";
 import { $, html } from "./dom.js";
+import { checkFields } from "./fields.js";
 import { enqueue, request } from "./server.js";
 
-const KINDS = { play: "Match", watch: "Watched", record: "Record" };
+const KINDS = { play: "Match", watch: "Watched match", record: "Record" };
+const CROWD = 6; // opponents, each of whose hands the look-ahead has to work out
 const houseFields = () => [...$("house").querySelectorAll("[name]")];
-const seatFields = () => [...$("seats").querySelectorAll("select")];
+const allSeats = () => [...$("seats").querySelectorAll("select")];
+const seatFields = () => allSeats().slice(0, Number($("players").value));
 
-function markLevel() {
-  const opponents = new Set(
-    seatFields()
-      .slice(1)
-      .map((field) => field.value),
-  );
+/** Every seat keeps its field, so a choice outlasts any change to the size of the table. */
+function showSeats() {
+  const [, ...seated] = seatFields();
+  for (const [seat, field] of allSeats().entries()) field.parentNode.hidden = seat > seated.length;
+  $("player-count").textContent = $("players").value;
+  const expert = seated.some((field) => field.value === "lookahead");
+  $("slow").hidden = !expert || seated.length < CROWD;
   for (const radio of $("levels").querySelectorAll("input")) {
-    radio.checked = opponents.size === 1 && opponents.has(radio.value);
+    radio.checked = seated.every((field) => field.value === radio.value);
   }
 }
 
-/** A field for each seat. `opponents` repeat until the table is full. */
-function drawSeats(opponents) {
-  const players = Number($("players").value);
-  const own = seatFields()[0]?.value;
-  const fields = Array.from({ length: players }, (_, seat) => {
-    const agent = seat ? opponents[(seat - 1) % opponents.length] : own;
-    const select = fillWithAgents(html("select", { onchange: markLevel }), agent);
-    return html("label", {}, seat ? `Seat ${seat}` : "Your seat, if you watch", select);
-  });
-  $("seats").replaceChildren(...fields);
-  $("player-count").textContent = players;
-  markLevel();
+function seatField(seat, agent) {
+  const select = fillWithAgents(html("select", { onchange: showSeats }), agent);
+  return html("label", {}, seat ? `Seat ${seat}` : "Your seat, if you watch", select);
 }
 
-function level({ name, level }) {
-  const radio = { type: "radio", name: "level", value: name, onchange: () => drawSeats([name]) };
-  const words = [html("b", {}, level ?? name), html("small", {}, level ? name : "your agent")];
-  return html("label", { title: name }, html("input", radio), words);
+function level({ name, label, level }) {
+  const onchange = () => {
+    for (const field of allSeats().slice(1)) field.value = name;
+    showSeats();
+  };
+  const radio = { type: "radio", name: "level", value: name, onchange };
+  const words = [html("b", {}, level ?? label), html("small", {}, level ? name : "your agent")];
+  return html("label", { title: name, class: level ? null : "own" }, html("input", radio), words);
 }
 
-/** Once, so that the choices are still there after a match. */
+/** Once, so that the choices are still there after a match. `opponents` repeat along the seats. */
 export function fillLobby({ agents, opponents, rules }) {
   $("fan").append(...["AS", "KS", "10S"].map((name) => card(name, { large: true })));
   const offered = agents.filter((agent) => agent.level || opponents.includes(agent.name));
   $("levels").append(...offered.map(level));
   $("players").value = rules.players;
-  $("players").oninput = () =>
-    drawSeats(
-      seatFields()
-        .slice(1)
-        .map((field) => field.value),
-    );
+  $("players").oninput = showSeats;
   for (const field of houseFields()) field.value = JSON.stringify(rules[field.name]);
-  drawSeats(opponents);
+  for (let seat = 0; seat < $("players").max; seat++) {
+    $("seats").append(seatField(seat, opponents[(seat - 1) % opponents.length]));
+  }
+  showSeats();
 }
 
 export class Lobby {
@@ -64,7 +61,7 @@ export class Lobby {
     this.changes = { file: () => this.upload() };
     $("setup").onsubmit = (event) => {
       event.preventDefault();
-      enqueue(() => this.start(event.submitter === $("watch")));
+      if (checkFields($("setup"))) enqueue(() => this.start(event.submitter === $("watch")));
     };
     this.drawTables();
   }
@@ -86,10 +83,13 @@ export class Lobby {
   }
 
   drawTables() {
-    const entry = ({ id, kind, title }) => {
+    const entry = ({ id, kind, number, title, status, opened }) => {
+      const name = `Table ${number}`;
+      const time = new Date(1000 * opened).toLocaleTimeString([], { timeStyle: "short" });
       const onclick = () => enqueue(() => this.close(id));
-      const close = { type: "button", class: "quiet", "aria-label": `Close ${title}`, onclick };
-      const link = html("a", { href: addressOf({ table: id }) }, html("b", {}, KINDS[kind]), title);
+      const close = { type: "button", class: "quiet", "aria-label": `Close ${name}`, onclick };
+      const about = html("small", {}, `${KINDS[kind]}, ${status}. Opened at ${time}.`);
+      const link = html("a", { href: addressOf({ table: id }) }, html("b", {}, name), title, about);
       return html("li", { class: "row spread" }, link, html("button", close, "Close"));
     };
     const none = html("li", { class: "faint" }, "Matches that you start or open are listed here.");
@@ -98,6 +98,7 @@ export class Lobby {
   }
 
   async close(id) {
+    if (!this.lobby.tables.some((table) => table.id === id)) return; // a second click
     await request("DELETE", `tables/${id}`).finally(() => this.refresh());
     $("open").focus();
   }

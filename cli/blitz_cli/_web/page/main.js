@@ -6,14 +6,16 @@ import { goTo, readAddress } from "./address.js";
 import { fillWithAgents, setAgents } from "./agents.js";
 import { $, html } from "./dom.js";
 import { clearFelt } from "./felt.js";
+import { checkFields } from "./fields.js";
+import { dropStrayClick, taskForKey } from "./input.js";
 import { fillLobby, Lobby } from "./lobby.js";
+import { forgetNotices, showMessage } from "./messages.js";
 import { Play } from "./play.js";
 import { showRules } from "./rules.js";
-import { enqueue, request, showProblem } from "./server.js";
+import { enqueue, request } from "./server.js";
 import { Study } from "./study.js";
 
 let screen = null;
-let clicked = null; // the id of the last button
 
 function storage() {
   try {
@@ -36,7 +38,9 @@ async function openTable({ table, agent, ...place }) {
   clearFelt();
   if (state.kind === "play" && (state.waiting || !("step" in place))) {
     reveal("room");
-    return new Play(id, state);
+    const play = new Play(id);
+    await play.show(state);
+    return play;
   }
   const study = new Study(id, place);
   await study.go({});
@@ -54,35 +58,36 @@ async function route() {
   } finally {
     if (!screen) {
       screen = new Lobby(await request("GET", "lobby"));
+      forgetNotices();
       reveal("lobby");
     }
   }
 }
 
 async function download() {
-  const { record } = await request("GET", `${screen.path}/record`, screen.place);
+  const { record, notice } = await request("GET", `${screen.path}/record`, screen.place);
   const href = URL.createObjectURL(new Blob([record], { type: "application/jsonl" }));
   html("a", { href, download: `blitz-${screen.id.slice(0, 6)}.jsonl` }).click();
   URL.revokeObjectURL(href);
+  if (notice) showMessage(notice);
 }
 
 function help() {
+  if (screen instanceof Lobby && !checkFields($("setup"))) return;
   if (screen) showRules(screen.rules ?? screen.state.rules);
 }
 
 function perform(task, ...values) {
   if (!task) return;
   // Once a problem has been read, the table tries again.
-  if (!$("problem").hidden) enqueue(() => screen?.refresh?.());
-  showProblem("");
+  if (!$("message").hidden) enqueue(() => screen?.refresh?.());
+  showMessage("");
   enqueue(() => task(...values));
 }
 
-document.addEventListener("click", ({ target, detail }) => {
+document.addEventListener("click", dropStrayClick, true);
+document.addEventListener("click", ({ target }) => {
   const id = target.closest("button")?.id;
-  // The second half of a double click must not press a button that has just taken its place.
-  if (detail > 1 && id !== clicked) return;
-  clicked = id;
   perform(screen?.clicks[id] ?? { download, help, dismiss: () => {} }[id]);
 });
 
@@ -92,16 +97,9 @@ document.addEventListener("change", ({ target }) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  const { target, key } = event;
-  const forField = target.matches(key.length > 1 ? "input, select" : "[type=number], select");
-  // Both at once is AltGr, which some keyboards need for [ and ].
-  const shortcut = event.metaKey || event.ctrlKey !== event.altKey;
-  if (shortcut || forField || $("rules").open) return;
   const keys = { "?": help, ...(screen?.keys && { q: () => goTo({}), ...screen.keys }) };
-  const task = keys[key.toLowerCase()];
-  if (task) event.preventDefault();
-  // A key that is held down must not pile up steps.
-  if (!event.repeat || document.body.dataset.busy !== "true") perform(task);
+  // Stepping through a match does no harm, and a list that took those keys would show a hand.
+  perform(taskForKey(event, keys, screen instanceof Study));
 });
 
 // Another window may have played meanwhile.

@@ -3,10 +3,12 @@
 import { goTo, noteAddress } from "./address.js";
 import { drawAdvice, drawNoAdvice } from "./advice.js";
 import { cardWords } from "./cards.js";
-import { $, enable } from "./dom.js";
+import { $ } from "./dom.js";
 import { drawTable } from "./felt.js";
+import { showMessage } from "./messages.js";
 import { pace } from "./motion.js";
-import { enqueue, request, showProblem } from "./server.js";
+import { Review } from "./review.js";
+import { enqueue, request } from "./server.js";
 
 const MOVES = ["draw", "take", "knock"]; // by their action numbers
 const CONTROLS = { you: "moves", agent: "moves", deal: "between", null: "after" };
@@ -22,12 +24,13 @@ function promptFor({ view, waiting }) {
 }
 
 export class Play {
-  constructor(id, state) {
+  constructor(id) {
     this.id = id;
     this.path = `tables/${id}`;
     this.keys = {
       h: () => this.hint(),
       n: () => this.deal(),
+      s: () => this.skip(),
       ...Object.fromEntries(MOVES.map((move, action) => [move[0], () => this.move(action)])),
       ...Object.fromEntries([0, 1, 2, 3].map((place) => [place + 1, () => this.discard(place)])),
     };
@@ -40,23 +43,29 @@ export class Play {
       hint: this.keys.h,
       deal: this.keys.n,
       again: () => this.again(),
-      review: () => goTo({ table: id, step: 0 }),
+      skip: this.keys.s,
+      study: () => goTo({ table: id, step: 0 }),
+      "see-review": () => $("review").focus(),
+      "review-toggle": () => this.review.toggle(),
     };
+    const visit = (step) => goTo({ table: id, step, seat: 0, agent: $("adviser").value });
+    this.review = new Review(this.path, visit);
     this.changes = { adviser: () => this.changeAdviser(), pace: () => this.schedule() };
     this.otherTabs = new BroadcastChannel(id);
     this.otherTabs.onmessage = () => enqueue(() => this.refresh());
     this.noteAdviser();
-    this.show(state);
   }
 
   leave() {
     this.left = true;
     clearTimeout(this.timer);
     this.otherTabs.close();
+    this.review.leave();
   }
 
-  show(state) {
+  async show(state) {
     if (this.left) return;
+    const justEnded = this.state?.waiting && !state.waiting;
     this.state = state;
     this.hinted = false;
     const { view, waiting } = state;
@@ -64,21 +73,27 @@ export class Play {
       prompt: promptFor(state),
       discard: (action) => enqueue(() => this.move(action)),
     });
-    drawNoAdvice("On your turn, Hint shows what this agent would do in your place.");
+    drawNoAdvice("On your turn, Hint shows the best move, and what this agent would do.");
     for (const [action, move] of MOVES.entries()) {
       $(move).dataset.action = action;
-      enable($(move), this.may(action));
+      $(move).disabled = !this.may(action);
     }
-    enable($("stock"), this.may(MOVES.indexOf("draw")));
-    enable($("discards"), this.may(MOVES.indexOf("take")));
-    enable($("hint"), waiting === "you");
+    $("stock").disabled = $("draw").disabled;
+    $("discards").disabled = $("take").disabled;
+    $("hint").hidden = waiting !== "you";
+    $("skip").hidden = waiting === "you";
+    this.skipping &&= waiting === "agent";
     $("room").dataset.controls = CONTROLS[waiting];
     $("room").dataset.step = view.step;
-    // The button that had the focus may be gone, and the keyboard should not start over.
-    const focused = document.activeElement;
-    if (focused === document.body || !focused.offsetParent) {
-      $(CONTROLS[waiting]).firstElementChild.focus({ preventScroll: true });
-    }
+    this.schedule();
+    if (waiting) return;
+    await this.review.open({ match: 1, seat: 0 }, view.players[0].name);
+    if (justEnded) await this.review.send("POST");
+  }
+
+  /** The opponents make their moves without a pause, until it is your turn or a showdown. */
+  skip() {
+    this.skipping = this.state.waiting === "agent";
     this.schedule();
   }
 
@@ -87,25 +102,25 @@ export class Play {
     const { waiting, view } = this.state;
     if (waiting !== "agent" || document.hidden) return;
     const next = () => this.state.view.step === view.step && this.send(null);
-    this.timer = setTimeout(enqueue, pace(), next);
+    this.timer = setTimeout(enqueue, this.skipping ? 0 : pace(), next);
   }
 
   async refresh() {
     const state = await request("GET", this.path);
     if (state.view.step === this.state.view.step) this.schedule();
-    else this.show(state);
+    else await this.show(state);
   }
 
   async send(action) {
     if (this.left) return;
     const body = { step: this.state.view.step, action };
     try {
-      this.show(await request("POST", `${this.path}/moves`, {}, body));
+      await this.show(await request("POST", `${this.path}/moves`, {}, body));
       this.otherTabs.postMessage("moved");
     } catch (error) {
       if (error.status !== 409) throw error;
       await this.refresh();
-      if (action !== null) showProblem("Another window moved first, so this move was not played.");
+      if (action !== null) showMessage("Another window moved first, so this move was not played.");
     }
   }
 

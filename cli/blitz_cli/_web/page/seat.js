@@ -2,7 +2,7 @@
 
 import { agentLabel } from "./agents.js";
 import { card, cardWords } from "./cards.js";
-import { classes, html } from "./dom.js";
+import { classes, counted, html } from "./dom.js";
 
 const MOST_TOKENS_IN_A_ROW = 4;
 
@@ -15,7 +15,7 @@ function tokens(count, yours) {
   const few = count <= MOST_TOKENS_IN_A_ROW;
   return html(
     "span",
-    { class: "tokens", role: "img", "aria-label": `${count} token${count > 1 ? "s" : ""}` },
+    { class: "tokens", role: "img", "aria-label": counted(count, "token") },
     Array.from({ length: few ? count : 1 }, () => html("i")),
     !few && `×${count}`,
   );
@@ -56,6 +56,7 @@ export function drawSeat(state, seat, { large = false, discard = null } = {}) {
   const player = view.players[seat];
   const agent = state.agents[seat];
   const dealer = { class: "dealer", role: "img", "aria-label": "Dealer", title: "Dealer" };
+  const worth = html("span", { class: "unseen" }, "worth ");
   const flags = { seat: true, acting: view.turn === seat, gone: !player.cards.length };
   return html(
     "section",
@@ -68,12 +69,19 @@ export function drawSeat(state, seat, { large = false, discard = null } = {}) {
     html(
       "div",
       { class: classes({ plate: true, loser: player.loss }), title: agent || null },
-      html("b", { class: "name" }, player.name),
-      agent ? html("span", { class: "agent" }, agentLabel(agent)) : null,
-      tokens(player.tokens, agent === null),
-      view.dealer === seat && html("span", dealer, "D"),
-      player.value !== null &&
-        html("span", { class: "value" }, html("span", { class: "unseen" }, "worth "), player.value),
+      html(
+        "div",
+        { class: "line" },
+        view.dealer === seat && html("span", dealer, "D"),
+        html("b", { class: "name" }, player.name),
+      ),
+      agent ? html("span", { class: "agent" }, agentLabel(state, seat)) : null,
+      html(
+        "div",
+        { class: "line" },
+        tokens(player.tokens, agent === null),
+        player.value !== null && html("span", { class: "value" }, worth, player.value),
+      ),
       tag(view, seat),
     ),
   );

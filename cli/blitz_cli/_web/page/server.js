@@ -1,6 +1,8 @@
 // Requests to the server, one task at a time, with word of a wait or a problem.
 
 import { $ } from "./dom.js";
+import { focusInWindow, keepFocus } from "./focus.js";
+import { showMessage } from "./messages.js";
 
 const PATIENCE_MS = 300;
 const RETRY_MS = 2000;
@@ -12,7 +14,7 @@ export async function request(method, path, query = {}, body = undefined) {
   const sent = body instanceof Blob ? body : JSON.stringify(body);
   const url = `api/${path}?${new URLSearchParams(given)}`;
   const response = await fetch(url, { method, body: sent }).catch(() => {
-    throw new Error("The server does not answer. Is `blitz web` still running?");
+    throw new Error("The server does not answer. Is Blitz still running in its terminal?");
   });
   const answer = await response.json();
   if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
@@ -34,12 +36,14 @@ export function enqueue(task) {
   queue = queue.then(async () => {
     const wait = { over: false };
     const timer = setTimeout(explainWait, PATIENCE_MS, wait);
+    const follow = focusInWindow();
     document.body.dataset.busy = true;
     try {
       await task();
     } catch (error) {
-      showProblem(error.message);
+      showMessage(error.message);
     }
+    keepFocus(follow);
     clearTimeout(timer);
     wait.over = true;
     $("waiting").hidden = true;
@@ -53,9 +57,4 @@ async function explainWait(wait) {
   $("waiting").textContent =
     lobby?.compiled === false ? "Compiling the game. Only the first start is slow." : "Thinking…";
   $("waiting").hidden = false;
-}
-
-export function showProblem(message) {
-  $("problem-text").textContent = message;
-  $("problem").hidden = !message;
 }

@@ -2,10 +2,13 @@
 
 import { noteAddress } from "./address.js";
 import { drawAdvice, drawNoAdvice } from "./advice.js";
-import { $, enable, html } from "./dom.js";
+import { $, html } from "./dom.js";
 import { drawTable } from "./felt.js";
+import { checkFields } from "./fields.js";
+import { showMessage } from "./messages.js";
 import { pace } from "./motion.js";
-import { enqueue, request, showProblem } from "./server.js";
+import { Review } from "./review.js";
+import { enqueue, request } from "./server.js";
 
 const SHOWDOWN_PACES = 4; // a showdown takes longer to read than a move
 const BEYOND_ANY_MATCH = 1_000_000; // steps
@@ -37,14 +40,16 @@ export class Study {
       weigh: this.keys.h,
       differ: this.keys.j,
       "differ-back": this.keys.b,
+      "review-toggle": () => this.review.toggle(),
     };
+    this.review = new Review(this.path, (step) => this.visit(step));
     this.changes = {
       timeline: (step) => this.stepTo(Number(step)),
       eye: (seat) => this.go({ seat }),
-      match: (match) => this.go({ match, step: 0, seat: "all" }),
+      match: (match) => this.changeMatch(Number(match)),
       adviser: () => this.go({}),
     };
-    for (const button of [$("stock"), $("discards")]) enable(button, false);
+    for (const button of [$("stock"), $("discards")]) button.disabled = true;
     $("timeline").onpointerdown = () => this.run(false);
   }
 
@@ -57,12 +62,18 @@ export class Study {
     return this.step === this.state.last_step && !this.state.waiting;
   }
 
+  /** The seat at the bottom of the table, which is also the one to review. */
+  get near() {
+    return Number(this.place.seat) || 0;
+  }
+
   get query() {
     return { ...this.place, agent: $("adviser").value };
   }
 
   leave() {
     this.left = true;
+    this.review.leave();
     this.run(false);
   }
 
@@ -73,20 +84,40 @@ export class Study {
     if (this.left) return;
     this.show();
     this.run(this.running && !this.atEnd);
+    const { near } = this;
+    await this.review.open({ match: place.match, seat: near }, this.state.view.players[near].name);
     await this.ask();
+  }
+
+  /** One seat's view is kept, if the other match has that seat. */
+  async changeMatch(match) {
+    if (!checkFields($("viewpoint"))) return;
+    const { rules } = await request("GET", this.path, { match });
+    await this.go({ match, step: 0, seat: this.near < rules.players ? this.place.seat : 0 });
+  }
+
+  async visit(step) {
+    this.run(false);
+    await this.go({ step });
+    // In a narrow window, the table is far above the review.
+    if ($("felt").getBoundingClientRect().top < 0) {
+      $("timeline").focus({ preventScroll: true });
+      scrollTo(0, 0);
+    }
   }
 
   show() {
     const { view, last_step, waiting } = this.state;
     const prompt = this.atEnd ? "The record stops here." : view.headline;
-    drawTable(this.state, { near: Number(this.place.seat) || 0, prompt });
+    drawTable(this.state, { near: this.near, prompt });
+    this.review.mark(view.step);
     this.showFields();
     const slider = $("timeline");
     if (!slider.matches(":active")) Object.assign(slider, { max: last_step, value: view.step });
     $("step-count").textContent = `${view.step} / ${last_step}${waiting ? "+" : ""}`;
-    for (const id of ["back", "round-back"]) enable($(id), view.step > 0);
-    for (const id of ["forward", "round-forward"]) enable($(id), !this.atEnd);
-    enable($("weigh"), view.moves.length > 0);
+    for (const id of ["back", "round-back"]) $(id).disabled = view.step === 0;
+    for (const id of ["forward", "round-forward"]) $(id).disabled = this.atEnd;
+    $("weigh").disabled = !view.moves.length;
     Object.assign($("room").dataset, { controls: "transport", step: view.step });
     // Browsers limit how often the address may change.
     clearTimeout(this.noting);
@@ -179,8 +210,15 @@ export class Study {
       return;
     }
     await this.stepTo(step ?? this.step);
-    if (step === null) {
-      showProblem(`${query.agent} agrees with every ${back ? "earlier" : "later"} move.`);
-    }
+    if (step === null) showMessage(this.agreement(back ? "earlier" : "later"));
+  }
+
+  /** It says whose moves were looked at. */
+  agreement(when) {
+    const agrees = `${$("adviser").selectedOptions[0].text} agrees with every ${when} move`;
+    const level = "or prefers one that is level with it.";
+    if (this.place.seat === "all") return `${agrees}, ${level}`;
+    const { name } = this.state.view.players[this.near];
+    return `${agrees} by ${name}, ${level} It looked at this seat alone. “All cards” looks at all.`;
   }
 }

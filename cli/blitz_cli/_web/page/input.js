@@ -1,0 +1,32 @@
+// Which keys and clicks were meant, and for what.
+
+import { $ } from "./dom.js";
+
+const REPEATING = /^(Arrow|Page|Tab$|\[$|\]$)/; // keys that only move about
+let pressed = null; // the control under the first click of a run
+
+/** A listener for clicks, which must hear them before any other. */
+export function dropStrayClick(event) {
+  const control = event.target.closest("button, a");
+  if (event.detail === 1) pressed = control;
+  // The second half of a double click must not press something that has just taken its place.
+  if (event.detail > 1 && control && control !== pressed) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}
+
+/** The task in `keys` for this event, if any. With `overLists`, they count in a list too. */
+export function taskForKey(event, keys, overLists) {
+  const { target, key, repeat } = event;
+  // Both at once is AltGr, which some keyboards need for [ and ].
+  const shortcut = event.metaKey || event.ctrlKey !== event.altKey;
+  const forField = target.matches(overLists ? "[type=number]" : "[type=number], select");
+  const task = shortcut || forField || $("rules").open ? null : keys[key.toLowerCase()];
+  // A key that is held down must not go on to press whatever comes next.
+  const presses = key === "Enter" || (key === " " && target.matches("button"));
+  const held = repeat && (presses || task) && !REPEATING.test(key);
+  if (task || held) event.preventDefault();
+  const piling = repeat && document.body.dataset.busy === "true";
+  return held || piling ? null : task;
+}

@@ -1,0 +1,54 @@
+"""What a person does at the page."""
+
+from blitz_agents import Session
+from blitz_env import Rules, read_matches
+
+LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 740}
+YOUR_CALL = "#hint:visible, #deal:visible, #again:visible"
+
+
+def settle(page):
+    page.locator("body[data-busy=false]").wait_for()
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+        settle(page)
+
+
+def your_call(page):
+    page.locator(YOUR_CALL).wait_for()
+    settle(page)
+
+
+def start(page):
+    page.click("#start")
+    your_call(page)
+
+
+def hand(page, seat):
+    cards = page.locator(f"#seat-{seat} .card")
+    return cards.evaluate_all("cards => cards.map(card => card.dataset.card || null)")
+
+
+def download(page, folder):
+    with page.expect_download() as started:
+        page.get_by_role("button", name="Download").press("Enter")
+    started.value.save_as(folder / "downloaded.jsonl")
+    return read_matches(folder / "downloaded.jsonl")
+
+
+def played(player, opponents, seed, **rules):
+    session = Session(opponents, player=player, rules=Rules(**rules), seed=seed)
+    while session.waiting:
+        session.advance()
+    return session
+
+
+def upload(page, record, name="mine.jsonl"):
+    page.set_input_files(
+        "#file", {"name": name, "mimeType": "text/plain", "buffer": record.encode()}
+    )
+    page.locator("#run").wait_for()
+    settle(page)
