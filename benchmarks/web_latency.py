@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-MOVES, HINTS = 500, 5
+MOVES = {"search": 500, "champion": 500, "lookahead": 20}
+HINTS = 5
 SERVER = [sys.executable, "-m", "blitz_cli", "web", "--port", "0", "--no-browser", "--seed", "0"]
 
 
@@ -27,11 +28,11 @@ def call(server: http.client.HTTPConnection, path: str, body: Any = None) -> tup
 def measure(server: http.client.HTTPConnection, agent: str, players: int) -> str:
     moves: list[float] = []
     hints: list[float] = []
-    while len(moves) < MOVES:
+    while len(moves) < MOVES[agent]:
         match = {"rules": {"players": players}, "seats": [None, *[agent] * (players - 1)]}
         table = f"tables/{call(server, 'tables', match)[0]['id']}"
         state, _ = call(server, table)
-        while state["waiting"] and len(moves) < MOVES:
+        while state["waiting"] and len(moves) < MOVES[agent]:
             view, yours = state["view"], state["waiting"] == "you"
             if yours and len(hints) < HINTS:
                 hints.append(call(server, f"{table}/advice?agent=champion")[1])
@@ -51,7 +52,7 @@ def main() -> None:
             while not call(server, "lobby")[0]["compiled"]:
                 time.sleep(0.5)
             print("| opponents | players | median move | slowest move | median hint |")
-            for agent in ("search", "champion"):
+            for agent in MOVES:
                 for players in (2, 16):
                     print(measure(server, agent, players), flush=True)
         finally:

@@ -10,7 +10,6 @@ import numpy as np
 from blitz_common import InputError, Z, checked_seed, derive_seed, derive_small_seed, whole
 from blitz_env import Rules, action_name, describe
 from blitz_env.internal import HISTORY, GameSet
-from blitz_env.internal.engine import FIRST_DISCARD
 
 from .._players.load import load
 from .._players.lookahead.beliefs import situation
@@ -75,11 +74,10 @@ def rank_moves(position: GameSet, budget: int, seed: int) -> list[MoveAdvice]:
     gaps, stake = chances[:, [chances.mean(0).argmax()]] - chances, simulator.stake(belief)
     level = np.array([gap.mean() <= margin(gap, stake) for gap in gaps.T])
     reasons = Reasons(belief, seed)
-    # Of level discards or last moves, luck must not put one first that throws points away.
-    points_decide = level & (reasons.last_turn or actions[0] >= FIRST_DISCARD)
-    points = np.array([reasons.points(action) for action in actions]) * points_decide
+    # On a last turn only points count, so of level moves the one that keeps most comes first.
+    points = np.array([reasons.points(action) for action in actions]) * level * reasons.last_turn
     own = simulator.agents_chances(belief, actions)
-    order = np.lexsort([-own, -chances.mean(0), -points, ~level])
+    order = np.lexsort([-own, -chances.mean(0), -points])
     return [
         MoveAdvice(
             action=int(actions[move]),

@@ -41,7 +41,7 @@ def view_of(
     winner = int(np.argmax(lives)) if won else None
     result = [] if scene.playing else explain(read_round(game, rules), lives, names, you)
     if game["ending"] == Ending.SHOWDOWN and table.lap > rules.max_laps:
-        result.insert(0, f"A lap is one turn each, and a round has at most {rules.max_laps}.")
+        result.insert(0, f"Nobody knocked by lap {rules.max_laps}. A lap is one turn each.")
     return {
         "step": step,
         "round": table.round,

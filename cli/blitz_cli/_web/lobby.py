@@ -123,7 +123,7 @@ class Lobby:
         with warnings.catch_warnings(record=True, action="always") as cut_off:
             matches = blitz_env.read_matches(path)
         notices = [
-            str(w.message).replace(str(path), title) for w in cut_off if w.category is UserWarning
+            f"{w.message}.".replace(str(path), title) for w in cut_off if w.category is UserWarning
         ]
         if not matches:
             raise UserError(" ".join([f"{title} holds no whole match.", *notices]))

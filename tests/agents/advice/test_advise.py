@@ -104,6 +104,39 @@ def test_the_best_move_is_first_and_equal_ones_are_level():
     assert [move.win_chance for move in clear] == sorted(m.win_chance for m in clear)[::-1]
 
 
+def test_of_level_last_moves_the_one_that_keeps_most_is_first():
+    class Wasteful:
+        def act(self, observations, masks):
+            return np.where(masks[:, discard("6C")], discard("6C"), masks.argmax(1))
+
+    for players in 2, 3:
+        beaten = LAST_TURN | {"known": {1: "2S 3H 4S"}, "players": players}
+        first, *others = advise(Position("AC JC 6C 5D", "2H", **beaten), Wasteful(), budget=1)
+        assert (first.move, first.level, first.percent) == ("discard 5D", True, 0)
+        assert next(move for move in others if move.percent == 100).level
+
+
+@pytest.mark.parametrize(
+    ("hand", "top", "action", "words"),
+    [
+        # Ten hearts are unseen, and none of them is among the knocker's three cards.
+        ("KH 8H 2C", "3H", DRAW, "Keeps 18 in hearts, and the draw improves it 22% of the time"),
+        ("KH 8H 2C", "3H", TAKE, "Makes 21 in hearts, with no draw to come"),
+        ("KH QH 2C", "AH", TAKE, "Makes 31 in hearts, which wins the round"),
+        ("7H 7D 2C", "7C", TAKE, "Makes three of a kind, worth 30.5, with no draw to come"),
+    ],
+)
+def test_a_reason_counted_by_hand(hand, top, action, words):
+    rules = Rules(three_of_a_kind=30.5 if "three" in words else None)
+    move = by_action(Position(hand, top, **LAST_TURN), rules=rules, budget=1)[action]
+    assert move.reason == f"{words}. The opponent probably holds 24 in spades."
+
+
+def test_whole_percents_add_up():
+    moves = advise(Position("AH KH 9H", "2C"), "random", budget=1)
+    assert sorted(move.percent for move in moves) == [33, 33, 34]
+
+
 def test_the_odds_of_the_match_know_who_starts_the_next_round():
     def chance(dealer):
         position = Position("2H 3C 4D 5C", "3D", tokens=[1, 0], dealer=dealer, **LAST_TURN)

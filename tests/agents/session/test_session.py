@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from blitz_agents import Search, Session, load
-from blitz_agents._players.agent import Player
+from blitz_agents._advice.opinion import _ASKINGS
 from blitz_agents._session.showdown import explain
 from blitz_env import Round, Rules, UserError, load_dataset, read_matches
 from remembering import Auditor, Counter
@@ -225,7 +225,7 @@ def test_a_hinter_sees_its_own_view_of_your_earlier_decisions_once(tmp_path):
     session.close()
     data = load_dataset(saved(session, tmp_path), "history")
     first, *later = (row.tobytes() for row in data.observations[data.seats == 0])
-    assert auditor.diaries[0] == [first, *(row for row in later for _ in range(Player.askings))]
+    assert auditor.diaries[0] == [first, *(row for row in later for _ in range(_ASKINGS))]
 
 
 def test_an_agent_with_the_compact_view_is_told_in_cards():
@@ -242,11 +242,17 @@ def test_an_agent_with_the_compact_view_is_told_in_cards():
     assert session.probabilities(FirstCard(), 1)[discarding["made"]] == 1
 
 
-def test_disagreements_are_where_the_agent_plays_otherwise(tmp_path):
+@pytest.mark.usefixtures("quick_hints")
+def test_disagreements_are_where_the_agent_plays_otherwise_and_it_matters(tmp_path):
     session = finished(Session("greedy", player="random", seed=6))
     data = load_dataset(saved(session, tmp_path))
     steps = np.array([n for n in range(session.step) if session.view(n)["made"] is not None])
-    differs = load("threshold").act(data.observations, data.masks) != data.actions
+    own = load("threshold").act(data.observations, data.masks)
+    differs = own != data.actions
+    for index in np.flatnonzero(differs):
+        level = [move.action for move in session.advise(step=steps[index]) if move.level]
+        differs[index] = own[index] not in level or data.actions[index] not in level
+    assert differs.sum() < (own != data.actions).sum()
     for seat in (None, 0):
         expected = steps[differs & ((data.seats == seat) | (seat is None))].tolist()
         found, at = [], session.step
@@ -257,6 +263,27 @@ def test_disagreements_are_where_the_agent_plays_otherwise(tmp_path):
         gap = found[1] - found[0]
         assert session.next_disagreement("threshold", found[0], seat, within=gap) == found[1]
         assert session.next_disagreement("threshold", found[-1], seat, within=1) is None
+
+
+@pytest.mark.parametrize(
+    ("names", "short"),
+    [
+        (["greedy", "runs/old/mine/policy.safetensors"], ["greedy", "policy"]),
+        ([f"runs/lr-{n}/seed-0/policy.onnx" for n in (1, 3, 1)], ["lr-1", "lr-3", "lr-1"]),
+        ([f"C:\\runs\\selfplay_{n}_large_batch_final" for n in ("a", "b")], ["a", "b"]),
+        ([f"experiment{n}withaverylongname" for n in "AB"], ["1. …rylongname", "2. …rylongname"]),
+        (["mine", "somewhere/else/mine"], ["mine", "1. …/else/mine"]),
+    ],
+)
+def test_long_names_are_shortened_to_what_differs(names, short):
+    assert Session.short_names(names) == short
+
+
+def test_a_round_that_runs_out_of_laps_says_what_a_lap_is():
+    session = Session(Counter(), rules=Rules(max_laps=1, first_lap_knock=False), seed=1)
+    while session.waiting != "deal":
+        step(session)
+    assert session.view()["result"][0] == "Nobody knocked by lap 1. A lap is one turn each."
 
 
 @pytest.mark.parametrize(

@@ -73,12 +73,14 @@ def test_a_mistyped_key_asks_again(blitz, tmp_path):
     assert own_actions(tmp_path) == [TAKE]
 
 
-def test_the_hint_is_the_move_with_the_best_chance(blitz):
+def test_the_hint_names_the_key_of_the_best_move_and_says_why(blitz, tmp_path):
     said = blitz(*PLAY[:4], input="dh").out
-    key = re.search(r"Hint: discard .* \((.)\)", said)[1]
-    keys, chances = zip(*re.findall(r"(\d) \[.*wins the match +([\d.]+)%", said), strict=True)
-    assert keys[0] == key and sorted(keys) == list("1234")
-    assert list(chances) == sorted(chances, key=float, reverse=True)
+    blitz(*PLAY, input="d" + re.search(r"Hint: discard .* \((.)\)", said)[1])
+    session = blitz_agents.Session("threshold", seed=1)
+    session.play(DRAW)
+    best = session.advise()[0]
+    assert own_actions(tmp_path) == [DRAW, best.action] and best.reason in " ".join(said.split())
+    assert sum(map(int, re.findall(r"plays it +(\d+)%", said))) == 100
 
 
 def test_a_solution_is_played_at_its_own_game(blitz, tmp_path):

@@ -1,10 +1,29 @@
 """What a person does at the page."""
 
+from pathlib import Path
+
 from blitz_agents import Session
 from blitz_env import Rules, read_matches
 
 LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 740}
 YOUR_CALL = "#hint:visible, #deal:visible, #again:visible"
+MEASURE = Path(__file__).with_name("layout.js").read_text()
+WINDOWS = [(1280, 720), (1093, 530), (770, 600), (667, 375), (390, 720), (375, 667), (360, 640)]
+TOO_LOW = (667, 375)  # where the page has to scroll
+
+
+def assert_tidy(page, in_sight=None):
+    """`in_sight` must be seen without scrolling."""
+    faults = []
+    for window in WINDOWS:
+        page.set_viewport_size({"width": window[0], "height": window[1]})
+        faults += [(window, fault) for fault in page.evaluate(MEASURE)]
+        if in_sight and window != TOO_LOW:
+            bottom = page.eval_on_selector(
+                in_sight, "part => part.getBoundingClientRect().bottom + scrollY"
+            )
+            faults += [(window, f"{in_sight} ends at {bottom}")] * (bottom > window[1])
+    assert not faults
 
 
 def settle(page):

@@ -1,43 +1,35 @@
 """Boxes on the page, measured at many sizes of table and window."""
 
 import re
-from pathlib import Path
 
 import pytest
-from browsing import played, press, settle, start, upload
+from browsing import assert_tidy, press, settle, start, upload
 
+from blitz_agents import Session
 from blitz_cli._web.lobby import Lobby
 from blitz_env import Rules
 
-MEASURE = Path(__file__).with_name("layout.js").read_text()
-WINDOWS = [(1280, 720), (1093, 530), (770, 600), (667, 375), (390, 720), (375, 667), (360, 640)]
-TOO_LOW = (667, 375)  # where the page has to scroll
+
+def one_knocked_round(players):
+    """Seats have tokens in a row, a count of them, or none."""
+    rules = Rules(players=players, tokens=[0, 4, 99][players % 3])
+    session = Session("random", player="greedy", rules=rules, seed=2)
+    while session.waiting == "agent":
+        session.advance()
+    assert session.view()["knocker"] is not None
+    return session
 
 
-def assert_tidy(page, in_sight=None):
-    """`in_sight` must be seen without scrolling."""
-    faults = []
-    for window in WINDOWS:
-        page.set_viewport_size({"width": window[0], "height": window[1]})
-        faults += [(window, fault) for fault in page.evaluate(MEASURE)]
-        if in_sight and window != TOO_LOW:
-            bottom = page.eval_on_selector(
-                in_sight, "part => part.getBoundingClientRect().bottom + scrollY"
-            )
-            faults += [(window, f"{in_sight} ends at {bottom}")] * (bottom > window[1])
-    assert not faults
-
-
-@pytest.mark.parametrize("players", [2, 4, 8, 13, 16])
-def test_a_studied_match_has_room_for_every_badge(visit, players):
-    session = played("threshold", "threshold", 1, players=players, tokens=players % 3 * 2)
+def test_a_studied_match_has_room_for_every_badge(visit):
     page = visit(Lobby())
-    upload(page, session.to_record())
-    showdown = next(n for n in session.round_starts()[1:] if session.view(n - 1)["knocker"]) - 1
-    for step in showdown - 1, showdown, session.step:
-        page.fill("#timeline", str(step))
-        page.locator(f"#room[data-step='{step}']").wait_for()
-        assert_tidy(page, "#transport" if step < showdown else None)
+    for players in 3, 8, 15, 16:
+        upload(page, one_knocked_round(players).to_record())
+        press(page, "End")
+        assert_tidy(page)
+        press(page, "ArrowLeft")
+        assert_tidy(page, "#transport")
+        page.click("#home")
+        page.locator("#start").wait_for()
 
 
 @pytest.mark.parametrize("players", [2, 16])

@@ -11,6 +11,8 @@ from serving import Client, serving
 from blitz_cli._web import lobby, tables
 from blitz_cli._web.lobby import Lobby
 from blitz_cli._web.server import listen
+from blitz_cli._web.words import plain
+from blitz_common import made_for_notes
 from blitz_env import Rules, read_matches
 
 RECORDS = Path(__file__).parents[2] / "data" / "matches-v1.jsonl"
@@ -106,7 +108,7 @@ def test_an_upload_reads_as_people_save_it(client, encoding):
     content = "\r\n\r\n".join([*lines, lines[0][:99]]).encode(encoding)
     key = client.send("POST", "/api/records?name=mine.jsonl", content)[1]["id"]
     state = client.get(f"/api/tables/{key}?match=2")
-    assert state["notices"] == ["mine.jsonl, line 5 is cut off, so that match is left out"]
+    assert state["notices"] == ["mine.jsonl, line 5 is cut off, so that match is left out."]
     assert state["matches"] == 2
     assert len(state["round_starts"]) == len(read_matches(RECORDS)[1].deals)
     assert "has matches 1 to 2, not 0" in refusal(client.send("GET", f"/api/tables/{key}?match=0"))
@@ -137,6 +139,7 @@ def test_a_watched_match_is_played_only_as_far_as_it_is_asked_for(client, monkey
 
 
 @pytest.mark.parametrize(("agent", "agrees"), [("threshold", True), ("remembering:make", False)])
+@pytest.mark.usefixtures("quick_hints")
 def test_the_search_for_a_disagreement_goes_in_slices(client, monkeypatch, agent, agrees):
     monkeypatch.setattr(tables, "SLICE", 0)
     table = client.open("threshold", "threshold", tokens=0)
@@ -157,7 +160,7 @@ def test_a_solution_plays_and_advises_in_its_own_game_only():
         answer = client.get(f"{table}/opinion?agent={quote(solution)}&step={step}")
         assert sum(move["probability"] for move in answer["moves"]) == pytest.approx(1)
         refused = client.send("POST", "/api/tables", MATCH | {"seats": [None, solution]})
-        assert "plays only with" in refusal(refused)
+        assert "at most 1 turn each in a round, a pack of 8 cards." in refusal(refused)
 
 
 def make_broken(rules, seed):
@@ -237,12 +240,20 @@ def test_a_match_that_cannot_be_written_is_kept_and_tried_again(tmp_path):
 
 
 def test_both_games_are_named_for_a_player_or_adviser_of_another(client):
-    note = "champion-v1 was made for tokens=3, and this game has tokens=1."
+    note = "champion-v1 was made for 3 tokens each, and this game has 1 token each."
     assert client.get(client.open(None, "champion"))["notices"] == []
     assert client.get(client.open(None, "champion", tokens=1))["notices"] == [note]
     table = client.open("greedy", "greedy", tokens=1)
     assert client.get(table)["notices"] == []
     assert client.get(f"{table}/opinion?agent=champion")["notices"] == [note]
+
+
+def test_every_rule_is_put_into_words():
+    own = Rules(3, 1, 30.5, 1, False, False, "showdown", 1, "piquet")
+    assert all(value != getattr(Rules(), name) for name, value in vars(own).items())
+    (note,) = made_for_notes({"runs/tokens=1": own}, Rules())
+    assert plain(note).startswith("runs/tokens=1 was made for 3 players, 1 token each, three")
+    assert not re.search("[=_']|None|True|False", plain(note).removeprefix("runs/tokens=1"))
 
 
 def test_the_lobby_offers_the_agents_own_game(blitz, monkeypatch):

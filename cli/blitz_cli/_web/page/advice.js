@@ -1,7 +1,7 @@
 // What the chosen agent thinks of each move, and which move does best and why.
 
 import { chip } from "./cards.js";
-import { $, announce, html, percent } from "./dom.js";
+import { $, announce, counted, html, percent } from "./dom.js";
 import { drawNotices } from "./messages.js";
 
 export function drawNoAdvice(words) {
@@ -45,12 +45,14 @@ function disagreement(moves, view) {
 
 /** On the felt and the buttons, since a phone has the panel out of sight. */
 function drawHint(moves, view) {
-  const [best] = moves;
-  const verdict = best.level ? " is level with the best. " : " is best. ";
+  const [best, ...others] = moves.filter((move, place) => place === 0 || move.level);
+  const verdict = best.level
+    ? `, level with ${counted(others.length, "other move")}. `
+    : " is best. ";
   const words = [html("b", {}, moveLabel(best.move, view.top), verdict), best.reason];
   $("prompt").replaceChildren(html("span", {}, words));
   announce(`${best.move}${verdict}${best.reason}`);
-  for (const move of moves.filter((move) => move === best || move.level)) {
+  for (const move of [best, ...others]) {
     const look = move === best ? "badge best" : "badge";
     const badge = html("span", { class: look }, move.level ? "Level" : "Best");
     document.querySelector(`[data-action="${move.action}"]`)?.append(badge);

@@ -3,14 +3,16 @@
 import { $ } from "./dom.js";
 
 const REPEATING = /^(Arrow|Page|Tab$|\[$|\]$)/; // keys that only move about
+const STEPPING = "#back, #forward, #round-back, #round-forward"; // and buttons that do
 let pressed = null; // the control under the first click of a run
 
 /** A listener for clicks, which must hear them before any other. */
 export function dropStrayClick(event) {
   const control = event.target.closest("button, a");
   if (event.detail === 1) pressed = control;
-  // The second half of a double click must not press something that has just taken its place.
-  if (event.detail > 1 && control && control !== pressed) {
+  // A double click counts once, and never presses something that has just taken the first's place.
+  const stepping = control === pressed && control?.matches(STEPPING);
+  if (event.detail > 1 && control && !stepping) {
     event.preventDefault();
     event.stopPropagation();
   }
@@ -24,7 +26,7 @@ export function taskForKey(event, keys, overLists) {
   const forField = target.matches(overLists ? "[type=number]" : "[type=number], select");
   const task = shortcut || forField || $("rules").open ? null : keys[key.toLowerCase()];
   // A key that is held down must not go on to press whatever comes next.
-  const presses = key === "Enter" || (key === " " && target.matches("button"));
+  const presses = key === "Enter" && !target.matches(STEPPING);
   const held = repeat && (presses || task) && !REPEATING.test(key);
   if (task || held) event.preventDefault();
   const piling = repeat && document.body.dataset.busy === "true";

@@ -52,6 +52,7 @@ async function openTable({ table, agent, ...place }) {
 async function route() {
   screen?.leave();
   screen = null;
+  showMessage("");
   const place = readAddress();
   try {
     if (place.table) screen = await openTable(place);

@@ -12,9 +12,8 @@ export function showMessage(message) {
 /** A table's notices stay in the panel, which may be out of sight, so a new one is also shown. */
 export function drawNotices(notices) {
   $("notices").textContent = notices.join(" ");
-  const fresh = notices.filter((notice) => !told.has(notice));
-  for (const notice of fresh) told.add(notice);
-  if (fresh.length) showMessage(fresh.join(" "));
+  if (notices.some((notice) => !told.has(notice))) showMessage(notices.join(" "));
+  for (const notice of notices) told.add(notice);
 }
 
 export function forgetNotices() {
