@@ -9,6 +9,7 @@ from .files import PathLike, check_version, user_path
 from .files import claim_new, numbered, remove_partial_files, write_atomically
 from .files import check_size, check_writable, claimed_file, decode, read_bytes, read_text
 from .memory import check_fits
+from .names import short_names
 from .quantiles import Z, beta_quantile, t_quantile
 from .seeds import checked_seed, derive_key, derive_seed, derive_small_seed
 from .signals import on_stop

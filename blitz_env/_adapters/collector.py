@@ -34,7 +34,6 @@ class Collector:
             raise InputError("episode='round' needs a BatchEnv with reward='round'")
         if self.episode == "match" and options.episode != "match":
             raise InputError("episode='match' needs a BatchEnv that plays whole matches")
-        self._splits_matches = self.episode != options.episode
         # The first `_size` rows are in use. The last of those wait for their actions, one a game.
         self._columns: dict[str, np.ndarray] = {}
         self._extras: dict[str, np.ndarray] | None = None  # until the first step names them
@@ -118,8 +117,7 @@ class Collector:
 
     def _open(self, step: Step, restarted: np.ndarray) -> None:
         """Add the decisions that now wait, which closes their seats' earlier ones."""
-        if self._splits_matches:  # a 31 in a match's first deal must not end the round after it
-            self._set.pay(restarted)
+        self._set.pay(restarted)  # a 31 in a match's first deal is no decision's doing
         first, rows = self._size, self._set.rows
         if first + len(rows) > self._room:
             self._rehouse(0, 2 * (first + len(rows)))

@@ -126,7 +126,7 @@ def _ending(game: Game, names: Sequence[str]) -> str:
     elif game["ending"] == Ending.KNOCK:
         ending = f"Showdown: {names[game['knocker']]} knocked."
     elif game["seats"][game["turn"]]["turns"] >= game["rules"]["max_laps"]:
-        ending = "Showdown: the laps are up."
+        ending = "Showdown: the limit on turns is reached."
     else:
         ending = "Showdown: the stock is empty."
     return ending if game["seats"]["loss"].any() else f"{ending} Nobody loses."

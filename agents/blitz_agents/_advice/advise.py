@@ -10,6 +10,7 @@ import numpy as np
 from blitz_common import InputError, Z, checked_seed, derive_seed, derive_small_seed, whole
 from blitz_env import Rules, action_name, describe
 from blitz_env.internal import HISTORY, GameSet
+from blitz_env.internal.engine import DRAW
 
 from .._players.load import load
 from .._players.lookahead.beliefs import situation
@@ -74,8 +75,9 @@ def rank_moves(position: GameSet, budget: int, seed: int) -> list[MoveAdvice]:
     gaps, stake = chances[:, [chances.mean(0).argmax()]] - chances, simulator.stake(belief)
     level = np.array([gap.mean() <= margin(gap, stake) for gap in gaps.T])
     reasons = Reasons(belief, seed)
-    # On a last turn only points count, so of level moves the one that keeps most comes first.
+    # On a last turn, a move that gives up points for no clear gain is not level with the others.
     points = np.array([reasons.points(action) for action in actions]) * level * reasons.last_turn
+    level &= (points == points.max()) | (actions == DRAW)
     own = simulator.agents_chances(belief, actions)
     order = np.lexsort([-own, -chances.mean(0), -points])
     return [

@@ -38,7 +38,9 @@ class Reasons:
         game, own = games[0], games["seats"][0, 0]
         self._hand, self._top = sorted_hand(own["hand"]), int(game["top"])
         self.last_turn = bool(
-            game["knocker"] != NOBODY or own["turns"] + 1 >= belief.rules.max_laps
+            game["knocker"] != NOBODY
+            or own["turns"] + 1 >= belief.rules.max_laps
+            or (not game["stock_size"] and belief.rules.empty_stock == "showdown")
         )
         stocks = games["stock"][:, : game["stock_size"]]
         self._draws = np.bincount(stocks.ravel(), minlength=DECK) / max(stocks.size, 1)
@@ -76,8 +78,10 @@ class Reasons:
         value = self._value(kept)
         if value == BLITZ:
             return ", which wins the round"
-        if action == KNOCK or (self.last_turn and action != DRAW) or not self._draws.any():
+        if action == KNOCK or (self.last_turn and action != DRAW):
             return ", with no draw to come"
+        if not self._draws.any():
+            return ""  # the next draw is from a reshuffle
         chance = sum(
             self._draws[card]
             for card in np.flatnonzero(self._draws).tolist()

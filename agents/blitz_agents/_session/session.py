@@ -14,6 +14,7 @@ from blitz_common import (
     PathLike,
     checked_seed,
     derive_small_seed,
+    short_names,
     whole,
 )
 from blitz_env import Match, Rules
@@ -35,7 +36,6 @@ from .._advice.opinion import Onlooker, whole_percents
 from .._players.game import other_games
 from .._players.load import load
 from .._players.own_game import rules_for
-from .names import short_names
 from .view import legal_moves, view_of
 
 YOU = 0
@@ -57,7 +57,6 @@ class Session:
     """
 
     made_for: dict[str, Rules]  # by name, the game of each agent that was made for another
-    short_names = staticmethod(short_names)
 
     def __init__(
         self,

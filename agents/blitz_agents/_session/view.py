@@ -7,7 +7,7 @@ import numpy as np
 
 from blitz_env import action_name, card_name
 from blitz_env.internal import GameSet, is_scored, read_round, scene_of, seen_move, sorted_hand
-from blitz_env.internal.engine import FIRST_DISCARD, Ending, Phase
+from blitz_env.internal.engine import FIRST_DISCARD, Phase
 
 from .showdown import explain, verdict
 
@@ -40,8 +40,6 @@ def view_of(
     won = game["phase"] == Phase.OVER and position.options.episode == "match"
     winner = int(np.argmax(lives)) if won else None
     result = [] if scene.playing else explain(read_round(game, rules), lives, names, you)
-    if game["ending"] == Ending.SHOWDOWN and table.lap > rules.max_laps:
-        result.insert(0, f"Nobody knocked by lap {rules.max_laps}. A lap is one turn each.")
     return {
         "step": step,
         "round": table.round,

@@ -12,7 +12,7 @@ from typing import Any
 import blitz_agents
 import blitz_env
 from blitz_agents import Session
-from blitz_common import FileError
+from blitz_common import FileError, short_names
 from blitz_env import Rules, UserError
 
 from .tables import MatchTable, RecordTable, Table, WatchTable
@@ -47,7 +47,7 @@ class Lobby:
             blitz_env.env(record=record)
         self._named, self._agents = list(named), list(dict.fromkeys((*_BUILT_IN, *named)))
         self._rules, self._seed, self._record = rules or Rules(), seed, record
-        self._labels = dict(zip(self._agents, Session.short_names(self._agents), strict=True))
+        self._labels = dict(zip(self._agents, short_names(self._agents), strict=True))
         self._tables: dict[str, Table] = {}
         self._numbers = itertools.count(1)
         self._to_save: list[Session] = []

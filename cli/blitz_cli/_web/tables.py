@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from blitz_agents import Session
-from blitz_common import FileError, made_for_notes
+from blitz_common import FileError, made_for_notes, short_names
 from blitz_env import Match, UserError
 
 from .reviewing import Reviewing
@@ -55,12 +55,8 @@ class Table(ABC):
         return reviewing.state if reviewing else {"status": "none"}
 
     def start_review(self, match: int, seat: int) -> dict[str, Any]:
-        """A watched match is first played to its end: while it is "playing", ask again."""
         session = self.session(match)
         session.view(seat=seat)  # refuses a seat that is not there, or is still secret
-        self.reach(MAX_STEPS)
-        if session.waiting and self.kind == "watch":
-            return {"status": "playing"}
         if session.waiting:
             raise UserError("A match can be reviewed once it is over.")
         if self.review(match, seat)["status"] not in ("running", "done"):
@@ -86,7 +82,7 @@ class Table(ABC):
         return self.describe() | {
             "rules": dataclasses.asdict(session.rules),
             "agents": agents,
-            "labels": Session.short_names([name or "" for name in agents]),
+            "labels": short_names([name or "" for name in agents]),
             "notices": self.notices(match),
             "waiting": session.waiting,
             "last_step": session.step,
@@ -133,6 +129,11 @@ class WatchTable(MatchTable):
                 break
             take_step(self._session)
         return min(step, self._session.step)
+
+    def start_review(self, match: int, seat: int) -> dict[str, Any]:
+        """The match is first played to its end: while it is "playing", ask again."""
+        self.reach(MAX_STEPS)
+        return {"status": "playing"} if self._session.waiting else super().start_review(match, seat)
 
 
 class RecordTable(Table):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from blitz_agents import advise, load
-from blitz_env import Position, Rules, UserError
+from blitz_env import BatchEnv, Position, Rules, UserError
 from tables import DRAW, KNOCK, TAKE, discard
 
 SMALL = 20_000
@@ -100,11 +100,11 @@ def test_the_best_move_is_first_and_equal_ones_are_level():
         for hand in ("AH KH 8H 2C", "2H 3C 4D 5C")
     )
     assert clear[0].move == "discard 2C" and not any(move.level for move in clear)
-    assert all(move.level for move in hopeless)
+    assert {move.move for move in hopeless if move.level} == {"discard 2H", "discard 4D"}
     assert [move.win_chance for move in clear] == sorted(m.win_chance for m in clear)[::-1]
 
 
-def test_of_level_last_moves_the_one_that_keeps_most_is_first():
+def test_on_a_lost_last_turn_the_move_that_keeps_most_is_best():
     class Wasteful:
         def act(self, observations, masks):
             return np.where(masks[:, discard("6C")], discard("6C"), masks.argmax(1))
@@ -112,8 +112,8 @@ def test_of_level_last_moves_the_one_that_keeps_most_is_first():
     for players in 2, 3:
         beaten = LAST_TURN | {"known": {1: "2S 3H 4S"}, "players": players}
         first, *others = advise(Position("AC JC 6C 5D", "2H", **beaten), Wasteful(), budget=1)
-        assert (first.move, first.level, first.percent) == ("discard 5D", True, 0)
-        assert next(move for move in others if move.percent == 100).level
+        assert (first.move, first.level, first.percent) == ("discard 5D", False, 0)
+        assert not any(move.level for move in others)
 
 
 @pytest.mark.parametrize(
@@ -130,6 +130,16 @@ def test_a_reason_counted_by_hand(hand, top, action, words):
     rules = Rules(three_of_a_kind=30.5 if "three" in words else None)
     move = by_action(Position(hand, top, **LAST_TURN), rules=rules, budget=1)[action]
     assert move.reason == f"{words}. The opponent probably holds 24 in spades."
+
+
+@pytest.mark.parametrize("then", ["reshuffle", "showdown"])
+def test_a_reason_knows_what_follows_an_empty_stock(then):
+    batch = BatchEnv(1, rules=Rules(players=16, empty_stock=then), view="history", seed=0)
+    step = batch.reset()
+    for _ in range(5):  # the third draw takes the last card
+        step = batch.step(step.action_mask.argmax(1))
+    moves = advise(step.observation[0], rules=batch.rules, budget=1)
+    assert {"no draw to come" in move.reason for move in moves} == {then == "showdown"}
 
 
 def test_whole_percents_add_up():

@@ -8,6 +8,7 @@ import pytest
 from blitz_agents import Search, Session, load
 from blitz_agents._advice.opinion import _ASKINGS
 from blitz_agents._session.showdown import explain
+from blitz_common import short_names
 from blitz_env import Round, Rules, UserError, load_dataset, read_matches
 from remembering import Auditor, Counter
 from tables import DRAW, KNOCK, TAKE
@@ -276,14 +277,14 @@ def test_disagreements_are_where_the_agent_plays_otherwise_and_it_matters(tmp_pa
     ],
 )
 def test_long_names_are_shortened_to_what_differs(names, short):
-    assert Session.short_names(names) == short
+    assert short_names(names) == short
 
 
 def test_a_round_that_runs_out_of_laps_says_what_a_lap_is():
     session = Session(Counter(), rules=Rules(max_laps=1, first_lap_knock=False), seed=1)
     while session.waiting != "deal":
         step(session)
-    assert session.view()["result"][0] == "Nobody knocked by lap 1. A lap is one turn each."
+    assert "the limit on turns is reached" in session.view()["headline"]
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,7 @@ def test_stepping_through_a_record(visit, tmp_path):
     press(page, "j")
     differs = session.next_disagreement("threshold", 0, 1)
     assert_at(differs, 1)
-    expect(page.locator("#advice")).to_contain_text("It disagrees")
+    expect(page.locator("#advice")).to_contain_text("It would play another move")
     verb = action_name(session.view(differs)["made"]).split()[0]
     expect(page.locator("#advice tr", has_text="played")).to_contain_text(verb.title())
     page.wait_for_url(f"**step={differs}&seat=1*")

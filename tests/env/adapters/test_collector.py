@@ -157,3 +157,14 @@ def test_mistakes_are_refused_and_lose_nothing():
         Collector(BatchEnv(3), episode="round")
     with pytest.raises(UserError, match="takes a BatchEnv"):
         Collector(3)
+
+
+def test_a_dealt_31_is_paid_to_no_decision():
+    plain, env = (BatchEnv(4000, view="compact", reward="round", seed=0) for _ in range(2))
+    collector, draws = Collector(env), np.zeros(4000, int)
+    plain.reset(), collector.reset()
+    dealt = plain.step(draws)
+    assert dealt.rewards.any()
+    collector.step(draws)
+    data = collector.take()
+    assert len(data) == 4000 and not data.rewards.any()

@@ -66,7 +66,7 @@ def test_the_showdown_stays_for_one_step_above_the_new_deal():
     [
         ({"deck": swapped("5H", "QH")}, "Round 1 · 31 on the deal!"),
         ({"deck": swapped("8C", "QH"), "moves": "take, 5H"}, "Round 1 · 31!"),
-        ({"max_laps": 1, "moves": "take, 5H, take, 2C, take, 3D"}, "the laps are up"),
+        ({"max_laps": 1, "moves": "take, 5H, take, 2C, take, 3D"}, "the limit on turns"),
         ({"deck": swapped("5H", "QH"), "tokens": (0, 0, 0)}, "Seat 0 won the match."),
         ({"episode": "round", "moves": SHOWDOWN}, "The episode is over."),
     ],

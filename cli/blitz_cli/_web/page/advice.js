@@ -38,6 +38,8 @@ function disagreement(moves, view) {
   const made = moves.find((move) => move.action === view.made);
   const own = moves.reduce((best, move) => (move.probability > best.probability ? move : best));
   if (!made || made.probability === own.probability) return null;
+  // Only a hint knows which moves are level.
+  if (!("level" in made)) return html("p", { class: "faint" }, "It would play another move.");
   return made.level && own.level
     ? html("p", { class: "faint" }, "It prefers another move, but the two are level.")
     : html("p", { class: "differs" }, "It disagrees with the move that was played.");

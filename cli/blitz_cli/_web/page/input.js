@@ -3,7 +3,7 @@
 import { $ } from "./dom.js";
 
 const REPEATING = /^(Arrow|Page|Tab$|\[$|\]$)/; // keys that only move about
-const STEPPING = "#back, #forward, #round-back, #round-forward"; // and buttons that do
+const STEPPING = "#back, #forward, #round-back, #round-forward, #differ, #differ-back"; // likewise
 let pressed = null; // the control under the first click of a run
 
 /** A listener for clicks, which must hear them before any other. */
@@ -18,12 +18,12 @@ export function dropStrayClick(event) {
   }
 }
 
-/** The task in `keys` for this event, if any. With `overLists`, they count in a list too. */
-export function taskForKey(event, keys, overLists) {
+/** The task in `keys` for this event, if any. A list gives them up, and keeps ↑ and ↓. */
+export function taskForKey(event, keys) {
   const { target, key, repeat } = event;
   // Both at once is AltGr, which some keyboards need for [ and ].
   const shortcut = event.metaKey || event.ctrlKey !== event.altKey;
-  const forField = target.matches(overLists ? "[type=number]" : "[type=number], select");
+  const forField = target.matches("[type=number]");
   const task = shortcut || forField || $("rules").open ? null : keys[key.toLowerCase()];
   // A key that is held down must not go on to press whatever comes next.
   const presses = key === "Enter" && !target.matches(STEPPING);

@@ -99,8 +99,7 @@ document.addEventListener("change", ({ target }) => {
 
 document.addEventListener("keydown", (event) => {
   const keys = { "?": help, ...(screen?.keys && { q: () => goTo({}), ...screen.keys }) };
-  // Stepping through a match does no harm, and a list that took those keys would show a hand.
-  perform(taskForKey(event, keys, screen instanceof Study));
+  perform(taskForKey(event, keys));
 });
 
 // Another window may have played meanwhile.

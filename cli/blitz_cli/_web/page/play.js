@@ -163,6 +163,7 @@ export class Play {
   async again() {
     if (this.left) return;
     const { rules, agents } = this.state;
+    if (this.review.working) await this.review.toggle(); // or reviews would pile up unseen
     const { id } = await request("POST", "tables", {}, { rules, seats: agents });
     this.leave();
     goTo({ table: id });

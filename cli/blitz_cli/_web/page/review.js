@@ -2,6 +2,7 @@
 
 import { moveLabel } from "./advice.js";
 import { $, counted, html, percent } from "./dom.js";
+import { focusInWindow, keepFocus } from "./focus.js";
 import { graph, graphTitle } from "./graph.js";
 import { enqueue, request } from "./server.js";
 
@@ -89,7 +90,7 @@ export class Review {
 
   draw(review) {
     const { status, progress = 0 } = review;
-    const focused = document.activeElement === $("review-toggle");
+    const [focused, follow] = [document.activeElement === $("review-toggle"), focusInWindow()];
     this.working = status === "running" || status === "playing";
     $("review-toggle").textContent = this.working ? "Stop" : "Start";
     $("review-toggle").hidden = status === "done";
@@ -108,6 +109,7 @@ export class Review {
     $("findings").replaceChildren(...parts);
     this.mark(this.step);
     if (focused && status === "done") $("review").focus({ preventScroll: true });
+    if (status === "done") keepFocus(follow); // the findings push down what is below them
   }
 
   /** Marks the move that is on the table. */

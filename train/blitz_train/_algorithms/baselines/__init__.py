@@ -1,6 +1,6 @@
 """The field's usual baselines. Each file uses public names alone, so a copy of it runs anywhere."""
 
-from blitz_common import InputError, check_fits
+from blitz_common import check_fits
 from blitz_env import Rules
 
 from .. import Algorithm
@@ -19,8 +19,7 @@ def _check_nfsp(settings: nfsp.NfspSettings, rules: Rules) -> None:
 
 def _check_psro(settings: psro.PsroSettings, rules: Rules) -> None:
     check_room(settings.games, settings.rollout)
-    if rules.players != 2:
-        raise InputError(f"psro solves a game between two players, not players={rules.players}")
+    psro.check(rules)
 
 
 def _check_rnad(settings: rnad.RnadSettings, rules: Rules) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from blitz_agents import Mixture, Policy, evaluate
+from blitz_env import Rules, UserError
 from blitz_train import Run, kit
 
 LEARNER = 0  # its seat; who deals is drawn by lot
@@ -28,7 +29,13 @@ class PsroSettings(kit.Settings):
     threads: kit.Threads = 1
 
 
+def check(rules: Rules) -> None:
+    if rules.players != 2:
+        raise UserError(f"psro solves a game between two players, not players={rules.players}")
+
+
 def train(run: Run) -> Mixture:
+    check(run.rules)
     settings = PsroSettings.parse(run.options)
     torch.set_num_threads(settings.threads)
     oracle = kit.Net(run, "oracle", settings.hidden)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from blitz_common import printable
+from .checks import printable
 
 _LONGEST = 14
 _FILE_TYPE = re.compile(r"\.(safetensors|onnx|zip)$")
