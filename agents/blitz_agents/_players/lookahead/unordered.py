@@ -4,16 +4,17 @@ import numpy as np
 
 from blitz_common import derive_key, derive_seed
 from blitz_env.internal import put_games, take_games
-from blitz_env.internal.engine import CARD_POINTS, DECK, HAND, RANKS, Games, Phase
+from blitz_env.internal.engine import CARD_POINTS, DECK, HAND, RANKS, SUITS, Games, Phase
 
 from ..._kernels import reading, retelling
 from .model import Model
 from .ordered import all_hands, as_dealt
 
 _TELLINGS, _FEWEST_TELLINGS = 16_384, 2048  # for all the opponents together, and for each
-# The shares of a sampled hand's weight that go to hands in which the same cards score, and to those
-# that differ from it in one card.
-_TO_ALIKE, _TO_NEAR = 0.4, 0.02
+# The shares of a sampled hand's weight that go to hands in which the same cards score, to those of
+# the same total in the same suit, and to those of the same total. They were fitted by log score.
+_TO_ALIKE = 0.3, 0.4, 0.1
+_TO_NEAR = 0.02  # and to those that differ from it in one card
 
 
 def sampled_weights(model: Model, seen: Games, seat: int, seed: int) -> np.ndarray:
@@ -58,10 +59,15 @@ def _blurred(weights: np.ndarray, hands: np.ndarray, possible: np.ndarray) -> np
     suits = cards // RANKS
     totals = ((suits[:, :, None] == suits[:, None]) * CARD_POINTS[cards][:, None]).sum(2)
     scoring = (1 << cards).sum(1, where=totals == totals.max(1, keepdims=True))
-    _, kinds = np.unique(scoring, return_inverse=True)
-    alike = (np.bincount(kinds, weights) / np.bincount(kinds, possible).clip(1))[kinds]
+    total, suit = totals.max(1), suits[np.arange(len(hands)), totals.argmax(1)]
+    spread = np.zeros_like(weights)
+    for share, likeness in zip(_TO_ALIKE, (scoring, total * SUITS + suit, total), strict=True):
+        _, kinds = np.unique(likeness, return_inverse=True)
+        spread += (
+            share * (np.bincount(kinds, weights) / np.bincount(kinds, possible).clip(1))[kinds]
+        )
     low, middle, high = cards.T
     pairs = np.stack([low * DECK + middle, low * DECK + high, middle * DECK + high])
     near = np.bincount(pairs.ravel(), np.tile(weights, len(pairs)))[pairs].sum(0) * possible
-    spread = _TO_ALIKE * alike + _TO_NEAR * near / (near.sum() or 1)
-    return (1 - _TO_ALIKE - _TO_NEAR) * weights + spread
+    spread += _TO_NEAR * near / (near.sum() or 1)
+    return (1 - sum(_TO_ALIKE) - _TO_NEAR) * weights + spread
