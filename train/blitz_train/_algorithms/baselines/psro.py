@@ -20,7 +20,7 @@ class PsroSettings(kit.Settings):
     games: kit.Games = 2048
     rollout: kit.Count = 8
     batch: Annotated[int, kit.Range(1, 2**20)] = 1024
-    learning_rate: kit.Share = 0.003
+    learning_rate: kit.Share = 0.0015
     epsilon: kit.Share = 0.2
     trace: kit.Share = 0.7
     iterations: Annotated[int, kit.Range(1, 200)] = 12

@@ -20,7 +20,7 @@ class RnadSettings(kit.Settings):
     games: kit.Games = 1024
     rollout: kit.Count = 2
     learning_rate: kit.Share = 0.002
-    eta: Annotated[float, kit.Range(0, 10)] = 0.1
+    eta: Annotated[float, kit.Range(0, 10)] = 0.05
     iterations: kit.Count = 10
     logit_limit: Annotated[float, kit.Range(0, 100)] = 5.0
     target_rate: kit.Share = 0.05
