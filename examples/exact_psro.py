@@ -1,6 +1,6 @@
 """PSRO with exact best responses and payoffs on `tiny`: python examples/exact_psro.py [ITERATIONS]
 
-This is the double oracle algorithm, so the mixture's exploitability must reach zero.
+This is the double oracle algorithm, so the mixture's exploitability falls towards zero.
 """
 
 import sys

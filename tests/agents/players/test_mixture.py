@@ -152,3 +152,11 @@ def test_blitz_exploit_scores_it_exactly_or_trains_a_probe(blitz, tmp_path, monk
     )
     options = "--steps", 500, "--matches", 20, "--config", "c.toml", "--json"
     assert json.loads(blitz("exploit", "m.safetensors", *options).out)["method"] == "train"
+
+
+def test_version_1_files_open():
+    mixture = load(DATA / "mixture-v1.safetensors")
+    assert mixture.weights == pytest.approx([0.25, 0.75])
+    assert exploitability(mixture).value == pytest.approx(0.1310563)
+    wins = exact_rewards(DATA / "strategy-v1.safetensors", ["greedy"])
+    assert wins == pytest.approx([0.08973214])

@@ -23,7 +23,7 @@ def assert_tidy(page, in_sight=None):
                 in_sight, "part => part.getBoundingClientRect().bottom + scrollY"
             )
             faults += [(window, f"{in_sight} ends at {bottom}")] * (bottom > window[1])
-    assert not faults
+    assert not faults, faults
 
 
 def settle(page):

@@ -60,7 +60,7 @@ def test_a_review_lets_other_tables_go_on_and_can_be_stopped(held_review, monkey
     monkeypatch.setattr(tables, "SLICE", 0)
     go_on, ended = held_review
     with serving(Lobby(seed=1)) as client:
-        table, other = client.open("random", "greedy", tokens=1), client.open(None, "greedy")
+        other, table = client.open(None, "greedy"), client.open("random", "greedy", tokens=1)
         path = f"{table}/review?seat=1"
 
         def begin():

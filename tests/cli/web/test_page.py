@@ -80,11 +80,11 @@ def test_a_small_game_and_the_choice_of_an_adviser(visit):
     start(page)
     step = page.get_attribute("#room", "data-step")
     page.focus("#adviser")
-    press(page, "t")
+    press(page, "ArrowDown", "ArrowDown")
     expect(page.locator("#adviser")).to_have_value("threshold")
     assert page.get_attribute("#room", "data-step") == step and page.is_hidden("#advice table")
     page.select_option("#adviser", solution)
-    page.click("#hint")
+    press(page, "h")  # the list has the focus, and leaves the game's keys to the game
     expect(page.locator("#advice tbody tr")).to_have_count(3)
     expect(page.locator("#notices")).to_contain_text("champion-v1 was made for")
 

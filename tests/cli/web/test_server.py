@@ -156,7 +156,9 @@ def test_a_solution_plays_and_advises_in_its_own_game_only():
     solution, tiny = str(RECORDS.with_name("solution-v1.safetensors")), Rules.named("tiny")
     with serving(Lobby([solution], tiny, seed=1)) as client:
         table = client.open(solution, solution, **client.get("/api/lobby")["rules"])
-        step = client.get(f"{table}?step=20")["round_starts"][1]
+        while len(starts := client.get(f"{table}?step=20")["round_starts"]) < 2:
+            pass  # a request plays for only a slice of time
+        step = starts[1]
         answer = client.get(f"{table}/opinion?agent={quote(solution)}&step={step}")
         assert sum(move["probability"] for move in answer["moves"]) == pytest.approx(1)
         refused = client.send("POST", "/api/tables", MATCH | {"seats": [None, solution]})
