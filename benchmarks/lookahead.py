@@ -6,6 +6,7 @@ The parts are `beliefs`, `player` and `tiny`.
 import sys
 import tempfile
 import time
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,7 @@ def beliefs() -> None:
 
 def player() -> None:
     agent, batch = blitz_agents.LookAhead("champion-v1"), BatchEnv(1, view="history", seed=0)
-    step, seconds = batch.reset(), []
+    step, seconds = batch.reset(), list[float]()
     while len(seconds) <= TIMED_MOVES:
         start, seat = time.perf_counter(), step.seat[0]
         mover = blitz_agents.load("champion-v1") if seat else agent
@@ -68,7 +69,8 @@ def player() -> None:
 
 def tiny() -> None:
     print("| agent | exploitability | with look-ahead |")
-    rules, quiet = Rules.named("tiny"), {"curve_points": 1, "curve_matches": 100, "eval_matches": 0}
+    rules = Rules.named("tiny")
+    quiet: dict[str, Any] = {"curve_points": 1, "curve_matches": 100, "eval_matches": 0}
     for algo in LEARNERS:
         with tempfile.TemporaryDirectory() as out:
             blitz_train.train(algo, rules=rules, episode="round", steps=100_000, out=out, **quiet)

@@ -15,7 +15,7 @@ from blitz_env.internal.engine import DRAW
 from .._players.load import load
 from .._players.lookahead.beliefs import situation
 from .._players.lookahead.model import SOME_SLIPS, Model
-from .._players.lookahead.play_outs import Simulator, Trial
+from .._players.lookahead.play_outs import Outcomes, Simulator, Trial
 from .._players.search import MAX_BUDGET, Advice
 from .opinion import opinion, whole_percents
 from .reason import Reasons
@@ -65,7 +65,8 @@ def rank_moves(position: GameSet, budget: int, seed: int) -> list[MoveAdvice]:
     """Advice for the seat to act in a set of one game, from that seat's observation alone."""
     simulator = _champions_view(position.rules, whole("budget", budget, 1, MAX_BUDGET))
     (observation,), (mask,) = position.observe(position.rows, position.turns(), HISTORY)
-    belief, actions, batches = simulator.belief(observation, seed), np.flatnonzero(mask), []
+    belief, actions = simulator.belief(observation, seed), np.flatnonzero(mask)
+    batches: list[Outcomes] = []
     tried = np.tile(actions, (_WORLDS_AT_ONCE, 1))
     while budget > 0:
         batches += simulator.play_out([Trial(belief, tried, derive_seed(seed, len(batches)))])
@@ -76,7 +77,9 @@ def rank_moves(position: GameSet, budget: int, seed: int) -> list[MoveAdvice]:
     level = np.array([gap.mean() <= margin(gap, stake) for gap in gaps.T])
     reasons = Reasons(belief, seed)
     # On a last turn, a move that gives up points for no clear gain is not level with the others.
-    points = np.array([reasons.points(action) for action in actions]) * level * reasons.last_turn
+    points = (
+        np.array([reasons.points(each) for each in actions.tolist()]) * level * reasons.last_turn
+    )
     level &= (points == points.max()) | (actions == DRAW)
     own = simulator.agents_chances(belief, actions)
     order = np.lexsort([-own, -chances.mean(0), -points])

@@ -93,7 +93,7 @@ def review(
     `budget` counts simulated moves for a decision. `progress` is called with the share that is
     done, and an error that it raises stops the review.
     """
-    matches = list(match) if isinstance(match, list | tuple) else [match]
+    matches: list[Any] = list(match) if isinstance(match, list | tuple) else [match]
     if not matches or not all(isinstance(each, Match) for each in matches):
         raise InputTypeError("Expected a match from read_matches, or a list of them")
     if len(games := {(each.rules, each.episode) for each in matches}) > 1:
@@ -130,7 +130,7 @@ def review(
 
 
 def _rounds(match: Match, seat: int) -> Iterator[list[_Decision]]:
-    playback, decisions = Playback(match), []
+    playback, decisions = Playback(match), list[_Decision]()
     games = playback.set
     for step, action in enumerate(playback):
         if action is None:

@@ -25,10 +25,17 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """How much better one agent does than another, on the same deals against the same table."""
-    options = shared.named_rules(players, game, rule) | {"seed": seed, "workers": workers}
+    options = shared.named_rules(players, game, rule)
     with quiet_stdout():
         result = blitz_agents.compare(
-            first, second, against, episode=episode, matches=matches, **options
+            first,
+            second,
+            against,
+            episode=episode,
+            matches=matches,
+            seed=seed,
+            workers=workers,
+            **options,
         )
     if as_json:
         print(json.dumps(result.to_dict()))

@@ -54,7 +54,7 @@ class Belief:
 
     def __init__(self, observation: np.ndarray, reader: Reader, seed: int) -> None:
         self.rules, self._observation, self._seed = reader.model.rules, observation, seed
-        self._hands = all_hands(self.rules.pack)
+        self._hands = all_hands(self.rules)
         seen = blank_games(1, self.rules, ONE_ROUND)
         assert HISTORY.read
         HISTORY.read(observation[None].copy(), seen)

@@ -51,9 +51,9 @@ class Weights(NamedTuple):
 
 
 @functools.lru_cache(8)
-def all_hands(pack: str | None) -> np.ndarray:
-    """Each three cards of a pack as a set, in rising order."""
-    threes = np.array(list(itertools.combinations(pack_cards(pack), HAND)))
+def all_hands(rules: Rules) -> np.ndarray:
+    """Each three cards of the pack as a set, in rising order."""
+    threes = np.array(list(itertools.combinations(pack_cards(rules.pack), HAND)))
     return np.sort((1 << threes).sum(1))
 
 
@@ -106,7 +106,7 @@ class Reader:
     """
 
     def __init__(self, model: Model, neglect: float = 0) -> None:
-        self.model, self._neglect, self._hands = model, neglect, all_hands(model.rules.pack)
+        self.model, self._neglect, self._hands = model, neglect, all_hands(model.rules)
         self._known: dict[tuple[bytes, bytes], Weights] = {}
 
     def weights(self, story: Story, seat: int) -> Weights:

@@ -19,12 +19,13 @@ _TO_NEAR = 0.02  # and to those that differ from it in one card
 
 def sampled_weights(model: Model, seen: Games, seat: int, seed: int) -> np.ndarray:
     """A particle filter over tellings of the round, which follows this one seat's cards."""
-    game, hands = seen[0], all_hands(model.rules.pack)
+    game, hands = seen[0], all_hands(model.rules)
     begun = game["phase"] == Phase.DISCARD and game["turn"] == seat
     decisions = 2 * int(game["seats"]["turns"][seat]) - int(game["knocker"] == seat) + begun
     if not decisions:
         return np.ones(len(hands))
-    count = max(_TELLINGS // (np.count_nonzero(game["seats"]["lives"]) - 1), _FEWEST_TELLINGS)
+    opponents = int(np.count_nonzero(game["seats"]["lives"])) - 1
+    count = max(_TELLINGS // opponents, _FEWEST_TELLINGS)
     games, firsts, weights = model.new_games(count), np.empty(count, np.int64), np.empty(count)
     rng = np.random.default_rng(derive_seed(seed, "resampling", seat))
     with games.laying_out() as records:

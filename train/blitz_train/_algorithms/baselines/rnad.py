@@ -69,7 +69,7 @@ def _loss(
     with torch.no_grad():
         (_, baseline), (newer, _), (older, _) = (each(data.observations) for each in nets[1:])
         log_pi = kit.log_softmax(logits, data.masks)
-        log_reg = torch.lerp(*(kit.log_softmax(each, data.masks) for each in (older, newer)), alpha)
+        log_reg = kit.log_softmax(older, data.masks).lerp(kit.log_softmax(newer, data.masks), alpha)
         pi, penalties = log_pi.softmax(1), settings.eta * (log_pi - log_reg) * legal
         paid = (pi * penalties).sum(1)
         in_round = data.extras["rounds"]
