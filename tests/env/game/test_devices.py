@@ -186,6 +186,8 @@ def test_a_run_too_large_for_its_gpu_says_so_and_resumes_on_the_cpu(tmp_path, mo
     with monkeypatch.context() as patch, pytest.raises(UserError, match="fewer games"):
         patch.setattr("blitz_train._runs.plan.present_device", str)
         patch.setattr("blitz_train._runs.plan.find_device", str)
+        patch.setattr(torch.cuda, "get_rng_state", lambda device: None)
+        patch.setattr(torch.cuda, "set_rng_state", lambda state, device: None)
         patch.setattr(hardware.Hardware, "__init__", exhausted)
         blitz_train.train(out=tmp_path, device="cuda", **TRAINING)
     assert blitz_train.train(out=tmp_path, device="cpu", resume=True).steps >= TRAINING["steps"]

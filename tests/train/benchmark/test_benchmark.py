@@ -121,7 +121,7 @@ def test_another_suites_folder_is_refused(result, blitz):
 
 def test_the_shipped_suites():
     suites = [read_suite(name) for name in ("Quick", "full", "exact")]
-    assert [len(suite.trials()) for suite in suites] == [18, 60, 20]
+    assert [len(suite.trials()) for suite in suites] == [18, 60, 35]
     assert suites[0].against == suites[1].against == ("champion", "threshold")
 
 
