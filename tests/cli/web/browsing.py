@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from blitz_agents import Session
 from blitz_env import Rules, read_matches
 
@@ -51,7 +53,21 @@ def hand(page, seat):
     return cards.evaluate_all("cards => cards.map(card => card.dataset.card || null)")
 
 
+def retype(page, field, text):
+    """By keys, since in Firefox `fill` adds to what a number field holds."""
+    page.focus(field)
+    page.keyboard.press("Control+a")
+    page.keyboard.press("Backspace")
+    page.keyboard.type(text)
+
+
+def needs_chromium(page, what):
+    if page.context.browser.browser_type.name != "chromium":
+        pytest.skip(f"Playwright cannot {what} in a stock Firefox")
+
+
 def download(page, folder):
+    needs_chromium(page, "see a download")
     with page.expect_download() as started:
         page.get_by_role("button", name="Download").press("Enter")
     started.value.save_as(folder / "downloaded.jsonl")

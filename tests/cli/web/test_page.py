@@ -5,7 +5,18 @@ import shutil
 import threading
 from pathlib import Path
 
-from browsing import PHONE, download, hand, played, press, start, upload, your_call
+from browsing import (
+    PHONE,
+    download,
+    hand,
+    needs_chromium,
+    played,
+    press,
+    retype,
+    start,
+    upload,
+    your_call,
+)
 from playwright.sync_api import expect
 
 from blitz_cli._web import tables
@@ -50,6 +61,7 @@ def test_tapping_a_hint_a_reload_and_a_second_tab(visit):
     assert hand(page, 1) == [None] * 3
     top = page.get_attribute("#discards .card", "data-card")
     page.select_option("#pace", label="Fast")  # so that the cards fly
+    needs_chromium(page, "tap")
     page.tap("#hint")
     expect(page.locator("#advice tbody tr")).to_have_count(3)
     page.select_option("#adviser", "remembering:make")
@@ -146,7 +158,7 @@ def test_watching_under_house_rules_with_an_oddly_named_agent(visit, tmp_path, m
     shutil.copy(DATA / "policy-v1.safetensors", policy)
     page = visit(Lobby([str(policy)], seed=1))
     page.click("text=House rules")
-    page.fill("[name=tokens]", "0")
+    retype(page, "[name=tokens]", "0")
     page.select_option("[name=knocker_penalty]", "1")
     page.click("#watch")
     expect(page.locator("#log")).to_contain_text("discarded")  # it plays by itself

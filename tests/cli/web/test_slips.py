@@ -3,7 +3,19 @@
 import shutil
 from pathlib import Path
 
-from browsing import PHONE, download, hand, played, press, settle, start, upload, your_call
+from browsing import (
+    PHONE,
+    download,
+    hand,
+    needs_chromium,
+    played,
+    press,
+    retype,
+    settle,
+    start,
+    upload,
+    your_call,
+)
 from playwright.sync_api import expect
 
 from blitz_cli._web.lobby import Lobby
@@ -37,10 +49,6 @@ def test_the_lobby_keeps_choices_and_closes_one_table(visit, tmp_path):
 
     page.get_by_role("button", name="Close Table 3").click()
     expect(page.locator("#tables b")).to_have_text(["Table 2", "Table 1"])
-    page.get_by_role("button", name="Close Table 2").hover()
-    page.mouse.down(click_count=2)  # the second half of a double click, on what moved up
-    page.mouse.up(click_count=2)
-    settle(page)
     page.get_by_role("button", name="Close Table 2").dblclick()
     expect(page.locator("#tables b")).to_have_text(["Table 1"])
     settle(page)
@@ -57,17 +65,29 @@ def test_the_lobby_keeps_choices_and_closes_one_table(visit, tmp_path):
 
     page.click("text=House rules")
     for wrong in "", "121", "1.5":
-        page.fill("[name=max_laps]", wrong)
+        retype(page, "[name=max_laps]", wrong)
         page.click("text=House rules")
         page.click("#start")
         expect(page.locator("[name=max_laps] + .wrong")).to_be_visible()
         expect(page.locator("[name=max_laps]")).to_be_focused()
-    page.fill("[name=max_laps]", "1")
+    retype(page, "[name=max_laps]", "1")
     assert not page.locator(".wrong").count()
     page.click("#help")
     expect(page.locator("#rules")).to_contain_text("A lap is one turn for each player.")
     expect(page.locator("#rules")).to_contain_text("after 1 lap.")
     expect(page.locator("#rules")).to_contain_text("Three cards of one rank")
+
+
+def test_the_second_half_of_a_double_click_closes_no_table(visit):
+    lobby = Lobby(seed=1)
+    lobby.open_match({}, [None, "greedy"])
+    page = visit(lobby)
+    needs_chromium(page, "send a second click alone")
+    page.get_by_role("button", name="Close Table 1").hover()  # as if it had just moved up
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    settle(page)
+    assert len(lobby.describe()["tables"]) == 1
 
 
 def test_the_focus_stays_usable_and_a_held_key_acts_once(visit):
@@ -114,7 +134,7 @@ def test_study_keys_reveal_no_hand_and_notices_are_in_sight(visit, tmp_path):
         expect(page.locator("#room")).to_have_attribute("data-step", step)
         assert page.input_value("#eye") == "0" and hand(page, 1) == [None] * 3
     for match, complaints in ("3", 1), ("2", 0):
-        page.fill("#match", match)
+        retype(page, "#match", match)
         press(page, "Tab")
         expect(page.locator("#match + .wrong")).to_have_count(complaints)
     page.wait_for_url("**match=2&step=0&seat=0*")
