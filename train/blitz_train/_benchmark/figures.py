@@ -16,9 +16,9 @@ from blitz_common.figures import LINE_INCHES, label, lines_of, save
 from .measures import Measure
 from .rows import Results, select
 
-# Told apart with any kind of colour blindness. With eight markers, 56 algorithms all differ.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_MARKERS = "osD^vPX*"
+# Told apart with any kind of colour blindness. With nine markers, 72 algorithms all differ.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#882255")
+_MARKERS = "osD^vPX*<"
 _WIDTH = 9.0
 _APART = 1.3  # as a factor, between the names of two guides
 _GUIDE: dict[str, Any] = {"color": "0.4", "ls": "--", "lw": 1}
