@@ -1,7 +1,8 @@
 """Plumbing that the other packages share. It knows nothing of the game, and is not public."""
 
 # ruff: noqa: F401, I001
-from .checks import check_takes, is_whole, nearest, one_of, printable, require, unknown, whole
+from .checks import as_list, check_takes, is_whole, nearest, one_of, printable, require
+from .checks import unknown, whole
 from .differences import differences, made_for_notes
 from .errors import CallOrderError, IllegalActionError, InputError, InputTypeError, UserError
 from .errors import FileError, NotFiniteError, naming_file, reading, reworded, warning_on_failure

@@ -22,6 +22,11 @@ def require(module: str, extra: str) -> ModuleType:
         ) from error
 
 
+def as_list(given: Any) -> list[Any]:
+    """Where users may pass one thing, or a list or tuple of them."""
+    return list(given) if isinstance(given, list | tuple) else [given]
+
+
 def is_whole(value: Any) -> bool:
     return isinstance(value, numbers.Integral) and not isinstance(value, bool)
 

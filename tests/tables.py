@@ -46,6 +46,15 @@ def play(env, *moves):
         env.step(discard(move) if isinstance(move, str) else move)
 
 
+def record_round(path, deck, moves):
+    """Append one round in which seat 0 starts."""
+    env = blitz_env.env(episode="round", record=path)
+    env.reset(seed=0, options={"deck": deck, "dealer": 1})
+    play(env, *moves)
+    env.close()
+    return path
+
+
 def legal(env):
     return np.flatnonzero(env.observe(env.agent_selection)["action_mask"]).tolist()
 

@@ -4,6 +4,8 @@ import importlib
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from blitz_common import as_list
+
 from .._game.opponents import Opponents
 from .._spec.rules import Rules, resolve_rules
 
@@ -21,8 +23,7 @@ def rules_against(
         return named
     if isinstance(opponents, Mapping):
         opponents = list(opponents.values())
-    listed = opponents if isinstance(opponents, list | tuple) else [opponents]
-    return _agents().rules_for(listed, **overrides)
+    return _agents().rules_for(as_list(opponents), **overrides)
 
 
 def load_opponents(given: Any, rules: Rules, seed: int) -> Opponents:

@@ -6,10 +6,9 @@ from rich.text import Text
 
 from .._engine.cards import RANKS
 from .._engine.state import DRAW, FIRST_DISCARD, KNOCK, TAKE, Game
-from .._spec.cards import RANK_NAMES, action_name
+from .._spec.cards import RANK_NAMES, SUIT_WORDS, action_name
 from .text import card_text, show
 
-_SUIT_WORDS = ("clubs", "diamonds", "hearts", "spades")
 _RANK_WORDS = {"J": "jack", "Q": "queen", "K": "king", "A": "ace"}
 _PAST = {"draw": "drew", "take": "took", "discard": "discarded"}
 
@@ -21,7 +20,7 @@ def move_words(game: Game, action: int) -> str:
     if action == KNOCK:
         return "knocked"
     suit, rank = divmod(int(game["top"]) if action == TAKE else action - FIRST_DISCARD, RANKS)
-    card = f"{_RANK_WORDS.get(RANK_NAMES[rank], RANK_NAMES[rank])} of {_SUIT_WORDS[suit]}"
+    card = f"{_RANK_WORDS.get(RANK_NAMES[rank], RANK_NAMES[rank])} of {SUIT_WORDS[suit]}"
     return f"{'took' if action == TAKE else 'discarded'} the {card}"
 
 

@@ -16,6 +16,7 @@ Cards: TypeAlias = str | int | Iterable[str | int]
 RANK_NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
 SUIT_LETTERS = "CDHS"
 SUIT_SYMBOLS = "♣♦♥♠"
+SUIT_WORDS = ("clubs", "diamonds", "hearts", "spades")
 MOVE_NAMES = ("draw", "take", "knock")
 
 _RANK_OF = {name: rank for rank, name in enumerate(RANK_NAMES)} | {"T": RANK_NAMES.index("10")}

@@ -16,6 +16,7 @@ from .._render import RENDER_METADATA
 from .._render.commentary import Commentary, seen_move
 from .._render.scene import Player, RoundScene, is_scored, scene_of, seat_names, sorted_hand
 from .._render.text import card_text, show, table_text
+from .._spec.cards import SUIT_WORDS
 from .._spec.observations import (
     decisions_in,
     leaves_three_of_a_kind,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from blitz_env import hand_value
-from blitz_env.internal import blank_games, sorted_hand
+from blitz_env.internal import SUIT_WORDS, blank_games, sorted_hand
 from blitz_env.internal.engine import (
     BLITZ,
     CARD_POINTS,
@@ -23,7 +23,6 @@ from blitz_env.internal.engine import (
 
 from .._players.lookahead.beliefs import Belief
 
-_SUIT_NAMES = "clubs", "diamonds", "hearts", "spades"
 _WORLDS = 256
 _PROBABLY = 0.1, 0.9  # the quantiles of a hand's value that are named
 _LIKELY_SUIT = 0.5
@@ -72,7 +71,7 @@ class Reasons:
         totals, value = _suit_totals(cards), self._value(cards)
         if value > totals.max():
             return f"three of a kind, worth {value:g}"
-        return f"{value:g} in {_SUIT_NAMES[totals.argmax()]}"
+        return f"{value:g} in {SUIT_WORDS[totals.argmax()]}"
 
     def _prospect(self, action: int, kept: Sequence[int]) -> str:
         value = self._value(kept)
@@ -101,7 +100,7 @@ class Reasons:
         if hands.shape[1] > 1:
             return f"The lowest opponent probably holds {worth}"
         suits = np.bincount([_suit_totals(hand).argmax() for hand in lowest]) / len(lowest)
-        suit = f" in {_SUIT_NAMES[suits.argmax()]}" if suits.max() > _LIKELY_SUIT else ""
+        suit = f" in {SUIT_WORDS[suits.argmax()]}" if suits.max() > _LIKELY_SUIT else ""
         return f"The opponent probably holds {worth}{suit}"
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from blitz_common import (
     InputError,
     InputTypeError,
+    as_list,
     checked_seed,
     derive_seed,
     derive_small_seed,
@@ -93,7 +94,7 @@ def review(
     `budget` counts simulated moves for a decision. `progress` is called with the share that is
     done, and an error that it raises stops the review.
     """
-    matches: list[Any] = list(match) if isinstance(match, list | tuple) else [match]
+    matches = as_list(match)
     if not matches or not all(isinstance(each, Match) for each in matches):
         raise InputTypeError("Expected a match from read_matches, or a list of them")
     if len(games := {(each.rules, each.episode) for each in matches}) > 1:

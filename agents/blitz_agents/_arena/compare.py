@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from blitz_common import checked_seed
+from blitz_common import as_list, checked_seed
 from blitz_env import Rules
 
 from .._players.load import load
@@ -45,7 +45,7 @@ def compare(
 
     The luck that they share drops out, so the more alike they play, the narrower the interval.
     """
-    rivals = list(against) if isinstance(against, list | tuple) else [against]
+    rivals = as_list(against)
     rules = choose_game([[first, second], rivals], rules, overrides, compare)
     options = {"rules": rules, "matches": matches, "seed": checked_seed(seed), "workers": workers}
     agents = [load(each, rules) for each in (first, second)]  # both, before either plays

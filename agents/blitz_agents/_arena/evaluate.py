@@ -7,7 +7,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from blitz_common import PathLike, checked_seed, derive_seed, whole
+from blitz_common import PathLike, as_list, checked_seed, derive_seed, whole
 from blitz_env import Rules
 from blitz_env.internal import GameSet, Options, Rig, Seating
 from blitz_env.internal.engine import HALVES
@@ -95,7 +95,7 @@ def evaluate(
     With `episode="round"`, each match is a single round, which is scored by its reward.
     """
     options = Options.of(episode)
-    rivals = list(opponent) if isinstance(opponent, list | tuple) else [opponent]
+    rivals = as_list(opponent)
     rules = choose_game([[agent], rivals], rules, overrides, evaluate)
     seed = checked_seed((0 if record is None else None) if seed is ... else seed)
     sets = -(-whole("matches", matches, 1, MAX_MATCHES) // rules.players)

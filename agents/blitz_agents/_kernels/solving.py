@@ -46,14 +46,21 @@ def respond(walk: Walk, slots: Array) -> float:
 
 
 @inlined
+def _expected(walk: Walk, node: Any, hand: int, chances: Array) -> float:
+    """What a hand wins here, if it plays by these chances."""
+    state, expected = walk.states[node.depth, hand], 0.0
+    for slot in range(SLOTS):
+        expected += chances[state, slot] * walk.move_values[node.depth, hand, slot]
+    return expected
+
+
+@inlined
 def _match_regrets(walk: Walk, node: Any, regrets: Array, discount: float) -> None:
     """Predictive regret matching: the next policy expects the latest regrets to come again."""
     for at in range(node.start[walk.seat], node.stop[walk.seat]):
         hand = walk.tree.held[at]
         state, legal = walk.states[node.depth, hand], legal_slots(node, walk.hands.cards[hand])
-        expected = total = 0.0
-        for slot in range(SLOTS):
-            expected += walk.chances[state, slot] * walk.move_values[node.depth, hand, slot]
+        expected, total = _expected(walk, node, hand, walk.chances), 0.0
         walk.values[node.depth, hand] = expected
         for slot in range(SLOTS):
             regret = (walk.move_values[node.depth, hand, slot] - expected) * (legal >> slot & 1)
@@ -102,11 +109,8 @@ def add_play(walk: Walk, sums: Array, weight: float) -> None:
 @inlined
 def _play_by(walk: Walk, node: Any, own: Array) -> None:
     for at in range(node.start[walk.seat], node.stop[walk.seat]):
-        hand, expected = walk.tree.held[at], 0.0
-        state = walk.states[node.depth, hand]
-        for slot in range(SLOTS):
-            expected += own[state, slot] * walk.move_values[node.depth, hand, slot]
-        walk.values[node.depth, hand] = expected
+        hand = walk.tree.held[at]
+        walk.values[node.depth, hand] = _expected(walk, node, hand, own)
 
 
 @kernel

@@ -14,7 +14,7 @@ from blitz_env import Rules
 
 from .files import MIXTURE, read_agent
 from .load import full_name, load
-from .network import ONNX_SUFFIX, is_onnx
+from .network import ONNX_SUFFIX, check_ending
 
 if TYPE_CHECKING:
     from .mixture import Mixture
@@ -23,8 +23,7 @@ _VERSION = 1
 
 
 def write(mixture: "Mixture", path: PathLike) -> None:
-    if is_onnx(path):
-        raise InputError(f"This is no ONNX network. End its name in {mixture.suffix}, not {path}.")
+    check_ending(path, mixture.suffix)
     arrays, members = {"weights": mixture.weights}, []
     for index, member in enumerate(mixture.members):
         about = {

@@ -42,6 +42,12 @@ class Scorer(ABC):
     def write(self, network: Any, path: PathLike) -> None: ...
 
 
+def check_ending(path: PathLike, suffix: str) -> None:
+    """Refuse a name by which a file of this `suffix` would be read as ONNX."""
+    if suffix != ONNX_SUFFIX and is_onnx(path):
+        raise InputError(f"This is no ONNX network. End its name in {suffix}, not {path}.")
+
+
 class Network(Player):
     """It plays the action with the best score, or unless it is `deterministic` samples one.
 
@@ -151,8 +157,7 @@ class Network(Player):
                 "A policy file holds only a plain MlpPolicy or Sequential, with ReLU or Tanh. "
                 f"For this network, give a name that ends in .onnx, not {path}."
             )
-        if self.suffix != ONNX_SUFFIX and is_onnx(path):
-            raise InputError(f"This is no ONNX network. End its name in {self.suffix}, not {path}.")
+        check_ending(path, self.suffix)
         self.scorer.write(self, path)
 
 

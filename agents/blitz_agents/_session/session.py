@@ -12,6 +12,7 @@ from blitz_common import (
     InputError,
     InputTypeError,
     PathLike,
+    as_list,
     checked_seed,
     derive_small_seed,
     short_names,
@@ -68,7 +69,7 @@ class Session:
         seed: int | None = None,
         record: PathLike | None = None,
     ) -> None:
-        agents = opponents if isinstance(opponents, list | tuple) else [opponents]
+        agents = as_list(opponents)
         rules = rules_for(agents if player is None else [player, *agents], rules)
         seed = checked_seed(seed)
         _check_seats(len(agents), rules.players)

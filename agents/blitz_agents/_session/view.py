@@ -39,7 +39,6 @@ def view_of(
     sees_hand = eye in (None, table.turn)
     won = game["phase"] == Phase.OVER and position.options.episode == "match"
     winner = int(np.argmax(lives)) if won else None
-    result = [] if scene.playing else explain(read_round(game, rules), lives, names, you)
     return {
         "step": step,
         "round": table.round,
@@ -68,7 +67,7 @@ def view_of(
         ],
         "made": actions[step] if step < len(actions) else None,
         "log": list(_round_so_far(positions, actions, step, eye)),
-        "result": result,
+        "result": [] if scene.playing else explain(read_round(game, rules), lives, names, you),
         "winner": winner,
         "verdict": verdict(winner, lives, names, you),
     }

@@ -8,6 +8,7 @@ from blitz_common import (
     FileError,
     PathLike,
     UserError,
+    as_list,
     checked_seed,
     derive_small_seed,
     made_for_notes,
@@ -47,7 +48,7 @@ def play(
 
     Without `rules`, the game is the opponents' own.
     """
-    seated = opponents if isinstance(opponents, list | tuple) else [opponents]
+    seated = as_list(opponents)
     rules = choose_game([seated], rules, overrides, play)
     seed = derive_small_seed(checked_seed(None)) if seed is None else checked_seed(seed)
     session = Session(opponents, rules=rules, seed=seed, record=record)

@@ -5,19 +5,13 @@ import pytest
 import blitz_env
 from blitz_agents import Session, evaluate, review, solve
 from blitz_env import Rules, UserError
-from tables import DRAW, KNOCK, discard
+from tables import DRAW, KNOCK, discard, record_round
 
 QUICK = {"budget": 2000}
 
 
 def recorded(path, deck, moves):
-    """One round in which seat 0 starts."""
-    env = blitz_env.env(episode="round", record=path)
-    env.reset(seed=0, options={"deck": deck, "dealer": 1})
-    for move in moves:
-        env.step(move)
-    env.close()
-    return blitz_env.read_matches(path)[-1]
+    return blitz_env.read_matches(record_round(path, deck, moves))[-1]
 
 
 def test_a_blunder_is_found_with_its_cost_and_a_better_move(tmp_path):

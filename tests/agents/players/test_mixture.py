@@ -13,10 +13,10 @@ import blitz_env
 from blitz_agents import Mixture, Policy, evaluate, exact_rewards, exploitability, load
 from blitz_env import Rules, UserError
 from remembering import Auditor, Counter
+from tables import DRAW, TAKE
 
 TINY = Rules.named("tiny")
 DATA = Path(__file__).parents[2] / "data"
-DRAW, TAKE, KNOCK = range(3)
 
 
 class Always:

@@ -280,7 +280,7 @@ def test_long_names_are_shortened_to_what_differs(names, short):
     assert short_names(names) == short
 
 
-def test_a_round_that_runs_out_of_laps_says_what_a_lap_is():
+def test_a_round_that_runs_out_of_laps_says_so():
     session = Session(Counter(), rules=Rules(max_laps=1, first_lap_knock=False), seed=1)
     while session.waiting != "deal":
         step(session)

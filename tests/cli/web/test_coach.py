@@ -13,7 +13,7 @@ import blitz_env
 from blitz_cli._web import tables
 from blitz_cli._web.lobby import Lobby
 from blitz_env import Rules, UserError
-from tables import DRAW, KNOCK, discard
+from tables import DRAW, KNOCK, discard, record_round
 
 pytestmark = pytest.mark.usefixtures("quick_reviews")
 
@@ -44,16 +44,6 @@ def wait_for(client, path, ready):
         assert answer["status"] == "running"
         time.sleep(0.02)
     return answer
-
-
-def record_of(path, deck, moves):
-    """One round in which seat 0 starts."""
-    env = blitz_env.env(episode="round", record=path)
-    env.reset(seed=0, options={"deck": deck, "dealer": 1})
-    for move in moves:
-        env.step(move)
-    env.close()
-    return path.read_text()
 
 
 def test_a_review_lets_other_tables_go_on_and_can_be_stopped(held_review, monkeypatch, tmp_path):
@@ -139,7 +129,7 @@ def test_after_a_match_a_mistake_is_one_click_away(visit, held_review):
 def test_study_gives_reasons_and_says_whose_moves_it_looked_at(visit, tmp_path):
     deck, moves = "2C AC 3D JC 4H 6C 5C 5D", [KNOCK, DRAW, discard("6C")]
     page = visit(Lobby())
-    upload(page, record_of(tmp_path / "round.jsonl", deck, moves))
+    upload(page, record_round(tmp_path / "round.jsonl", deck, moves).read_text())
     page.select_option("#adviser", "threshold")
     press(page, "End", "ArrowLeft", "h")
     expect(page.locator("#prompt")).to_contain_text("Keeps 27 in clubs, with no draw to come.")

@@ -16,6 +16,7 @@ from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH
 from . import Algorithm
 from .run import Run
 from .settings import Layers, Share, Threads
+from .shared.net import epsilon_greedy
 from .shared.network import Network, first_weights
 from .shared.optimizer import Descent
 from .shared.schedule import Count, Epochs, Games, collector_for, rollouts
@@ -76,9 +77,8 @@ class _Learner:
     def choose(self, step: Step, progress: float) -> np.ndarray:
         values = self.network(torch.from_numpy(step.observation))[:COMPACT_ACTIONS].numpy().T
         ends = self.settings.epsilon_start, self.settings.epsilon_end
-        exploring = self.rng.random(len(values)) < np.interp(progress, (0, 1), ends)
-        values[exploring] = self.rng.random((exploring.sum(), COMPACT_ACTIONS))
-        return np.where(step.action_mask, values, -np.inf).argmax(1)
+        epsilon = float(np.interp(progress, (0, 1), ends))
+        return epsilon_greedy(values, step.action_mask, epsilon, self.rng)
 
     def fit(self, decisions: Transitions, progress: float) -> float:
         returns = decisions.returns()

@@ -11,6 +11,7 @@ from blitz_agents.internal import check_solvable
 from blitz_common import (
     InputError,
     PathLike,
+    as_list,
     check_version,
     nearest,
     printable,
@@ -62,7 +63,7 @@ def read_suite(
     table |= {"version": VERSION, "rules": _read_rules(table.pop("game", None), table)}
     entries = table.pop("algorithms", [])
     if isinstance(entries, list | tuple):
-        entries = [*entries, *(added if isinstance(added, list | tuple) else [added])]
+        entries = [*entries, *as_list(added)]
     defaults |= measure_for(Suite.parse(table)).defaults
     if begun:
         defaults = {"against": begun.against, "champion": begun.champion}

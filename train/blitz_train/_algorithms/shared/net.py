@@ -33,6 +33,15 @@ def of_moves(by_move: Tensor, actions: np.ndarray) -> Tensor:
     return by_move.gather(1, torch.from_numpy(actions)[:, None])[:, 0]
 
 
+def epsilon_greedy(
+    scores: np.ndarray, masks: np.ndarray, epsilon: float, rng: np.random.Generator
+) -> np.ndarray:
+    """It overwrites the scores of the rows that explore."""
+    exploring = rng.random(len(scores)) < epsilon
+    scores[exploring] = rng.random((exploring.sum(), COMPACT_ACTIONS))
+    return np.where(masks, scores, -np.inf).argmax(1)
+
+
 class Net:
     """A ReLU network with its optimiser. It scores each move, and values the position.
 
@@ -80,10 +89,7 @@ class Net:
         self, observations: np.ndarray, masks: np.ndarray, epsilon: float = 0.0
     ) -> np.ndarray:
         """The legal moves with the best scores, or with the chance `epsilon` any legal move."""
-        scores = self(observations)[0].numpy()
-        exploring = self._rng.random(len(scores)) < epsilon
-        scores[exploring] = self._rng.random((exploring.sum(), COMPACT_ACTIONS))
-        return np.where(masks, scores, -np.inf).argmax(1)
+        return epsilon_greedy(self(observations)[0].numpy(), masks, epsilon, self._rng)
 
     def batches(self, rows: int, size: int) -> list[np.ndarray]:
         """The numbers below `rows`, shuffled, in parts of about `size`."""
