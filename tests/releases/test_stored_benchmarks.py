@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import blitz_agents
 import blitz_train
 from blitz_env import UserError
 
@@ -55,6 +56,10 @@ def test_a_stopped_cross_play_goes_on_against_its_champion(tmp_path):
     assert [row["seeds"] for row in result.ranking] == [2, 2]
     runs = json.loads((folder / "results.json").read_text())["runs"]
     assert [run["scores"]["champion"]["opponent"] for run in runs] == ["champion-v1"] * 4
+    old, new = (blitz_agents.load(run) for run in sorted(folder.glob("runs/01-selfplay-*")))
+    assert old.settings["options"].items() <= new.settings["options"].items()
+    assert new.settings["options"]["sharpness"] == 1
+    assert blitz_train.benchmark(suite, out=folder).ranking == result.ranking
 
 
 def test_runs_that_could_not_see_three_of_a_kind_are_not_pooled_with_those_that_can(tmp_path):

@@ -51,6 +51,12 @@ def test_a_stopped_probe_resumes(release, blitz, stopped_work):
     assert_went_on(stopped_work / "probe", release / "probe")
 
 
+@pytest.mark.parametrize("release", [FIRST_RELEASE, SECOND_RELEASE])
+def test_a_stopped_self_play_run_goes_on_with_the_learner_that_it_began_with(release, stopped_work):
+    options = blitz_train.train(out="runs/selfplay", resume=True).agent.settings["options"]
+    assert [options[key] for key in ("barrier_start", "barrier_end", "sharpness")] == [0, 0, 1]
+
+
 def test_a_stopped_version_1_run_resumes(tmp_path):
     folder = shutil.copytree(DATA / "run-v1", tmp_path / "run")
     (first,) = json.loads((folder / "metrics.json").read_text())["curve"]

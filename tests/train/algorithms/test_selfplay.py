@@ -14,7 +14,7 @@ from blitz_agents.internal import MatchOdds
 from blitz_env._spec.cards import as_set, parse_cards
 from blitz_env.internal import COMPACT, Cpu
 from blitz_env.internal.engine import DRAW, ENDED, KNOCK, TAKE, credit_decisions
-from blitz_train._algorithms.selfplay.learner import Batch, _worth_learning_from
+from blitz_train._algorithms.selfplay.learner import Batch, Bonuses, _worth_learning_from
 from blitz_train._algorithms.selfplay.settings import SelfPlaySettings
 from blitz_train._algorithms.selfplay.trainer import SelfPlay
 from blitz_train._algorithms.shared.experience import Experience
@@ -194,7 +194,7 @@ def trainer_of(**settings):
 
 
 def test_knowing_the_luck_takes_most_noise_out_of_advantages():
-    trainer = trainer_of(games=512, start_from="champion", critic_warmup=1)
+    trainer = trainer_of(games=512, start_from="champion", sharpness=1, critic_warmup=1)
     learner, table = trainer.learner, trainer._tables[0]
     for seed in range(20):
         learner.update(trainer.play(32, seed), 0, seed)
@@ -242,10 +242,60 @@ def test_the_actors_loss_by_hand():
     batch.inputs.zero_(), batch.actions.zero_(), batch.masks.copy_(torch.arange(7) < 2)
     batch.log_probs.copy_(torch.tensor([0.25, 0.25, 0.5]).log())
     batch.advantages.copy_(torch.tensor([1, -1, 3]))
-    loss = learner.actor_loss(batch, torch.tensor([1.0, 1, 2]), 0.1, torch.arange(3)).total
-    assert loss.item() == pytest.approx(-(1.2 - 2 + 2 * 3) - 0.1 * 4 * np.log(2))
+    bonuses = Bonuses(entropy=0.1, barrier=0.01)
+    loss = learner.actor_loss(batch, torch.tensor([1.0, 1, 2]), bonuses, torch.arange(3)).total
+    assert loss.item() == pytest.approx(-(1.2 - 2 + 2 * 3) - (0.1 - 2 * 0.01) * 4 * np.log(2))
     # The clipped decision adds nothing to the slope of the last bias.
     assert learner.actor.gradient(loss)[-7:].tolist() == pytest.approx([-2, 2, 0, 0, 0, 0, 0])
+
+
+def test_the_barrier_pulls_up_a_move_that_entropy_has_given_up(tmp_path):
+    Policy([(np.zeros((7, 192)), np.eye(7)[0] * 30)]).save(start := tmp_path / "a.safetensors")
+    learner = trainer_of(games=1, start_from=start, sharpness=1).learner
+    batch = Batch.empty(1, torch.float32, "cpu")
+    for column in batch:
+        column.zero_()
+    batch.masks[0, :2] = True
+    slopes = [
+        learner.actor.gradient(learner.actor_loss(batch, torch.ones(1), each, torch.arange(1))[0])
+        for each in (Bonuses(1, 0), Bonuses(0, 1))
+    ]
+    assert [slope[-6].item() for slope in slopes] == pytest.approx([0, -1], abs=1e-6)
+
+
+def test_the_barrier_is_in_rewards_and_entropy_in_spreads():
+    settings = SelfPlaySettings(entropy_start=0.4, entropy_end=0, barrier_start=0, barrier_end=0.4)
+    assert Bonuses.at(settings, 0.25, spread=0.5) == pytest.approx((0.3, 0.2))
+
+
+def test_the_actor_plays_looser_than_the_agent_that_it_starts_from_and_saves():
+    trainer = trainer_of(games=64, start_from="champion-v1", sharpness=4)
+    start, batch = blitz_agents.load("champion-v1").policy_for(2), trainer.play(4, 0)
+    features, masks = batch.inputs[:, :192], batch.masks.numpy()
+    logits, _ = start.scorer(features.numpy(), masks, None)
+    played = trainer.learner.actor(features).detach().numpy().T
+    np.testing.assert_allclose(4 * played, logits, atol=1e-3)
+    np.testing.assert_array_equal(trainer.policy().layers[-1][0], start.layers[-1][0])
+
+
+def test_a_table_is_a_size_or_some_house_rules():
+    trainer = trainer_of(games=6, tables=[3, {"three_of_a_kind": 30}, {"players": 4, "tokens": 1}])
+    expected = [{"players": 3}, {"three_of_a_kind": 30}, {"players": 4, "tokens": 1}]
+    assert [each.set.rules for each in trainer._tables] == [blitz_env.Rules(**r) for r in expected]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (17, "tables must be a whole number from 2 to 16"),
+        ({"token": 1}, "tokens"),
+        ({"tokens": -1}, "tokens must"),
+    ],
+)
+def test_a_bad_table_is_refused_before_the_run_has_a_folder(table, message, tmp_path):
+    with pytest.raises(blitz_env.UserError, match=message):
+        blitz_train.train(tables=[table], out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
 
 
 @pytest.mark.parametrize("view", ["compact-v0", "compact-v1"])
@@ -256,7 +306,7 @@ def test_a_starting_policy_keeps_its_view(view, tmp_path):
 
 
 def test_the_sample_of_certain_moves_weighs_as_much_as_all_of_them():
-    log_probs = torch.tensor([0.5, 0.9, 1.0]).log().repeat(100_000)
+    log_probs = torch.tensor([0.5, 0.75, 1.0]).log().repeat(100_000)
     sampled, weights = _worth_learning_from(log_probs, torch.Generator().manual_seed(0))
     chosen = sampled.nonzero()[:, 0]
     assert (chosen % 3).bincount().tolist() == pytest.approx([100_000, 50_000, 5000], rel=0.05)

@@ -75,8 +75,7 @@ def benchmark(
 
     name = "suite" if isinstance(suite, Mapping) else find_suite(suite).stem
     store = Store(RUNS / f"benchmark-{name}" if out is None else user_path(out))
-    begun = store.read_claim()
-    asked = read_suite(suite, begun.suite if begun else None, add)
+    asked = read_suite(suite, store.read_claim(), add)
     inputs = Inputs(asked, on_cluster=ray is not None)
     with open_runner(ray, workers, inputs.travelling) as runner:
         asked = asked.replace(algorithms=[_placed(each, runner) for each in asked.algorithms])

@@ -20,7 +20,7 @@ def claim(store: Store, suite: Suite, digests: Digests) -> Suite:
     The suite comes back with its additions last, so that finished runs keep their folders and
     their partners in cross-play.
     """
-    closed = None
+    closed, defaults = None, {}
     if begun := store.read_claim():
         done = [trial for trial in begun.suite.trials() if store.read_record(trial)]
         before, now = (_decisive(each, begun.suite, done) for each in (begun.suite, suite))
@@ -30,7 +30,7 @@ def claim(store: Store, suite: Suite, digests: Digests) -> Suite:
                 "algorithms can be added to it. Choose another --out."
             )
         suite = _additions_last(suite, begun.suite)
-        closed = begun.closed if done else None
+        closed, defaults = begun.closed if done else None, begun.defaults
         if closed and len(done) < len(suite.trials()):
             raise InputError(
                 f"No runs can be added to those in {store.path}: {closed}. Choose another --out."
@@ -44,7 +44,7 @@ def claim(store: Store, suite: Suite, digests: Digests) -> Suite:
                     "new runs cannot be pooled with those. Undo the edit, or choose another --out."
                 )
             digests = {text: each for text, each in digests.items() if text not in used} | kept
-    Claim(suite=suite, digests=digests, closed=closed).write(store.claim)
+    Claim(suite=suite, digests=digests, closed=closed, defaults=defaults).write(store.claim)
     return suite
 
 

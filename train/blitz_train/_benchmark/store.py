@@ -2,6 +2,9 @@
 
 import shutil
 from pathlib import Path
+from typing import Any
+
+from pydantic import Field
 
 from blitz_agents.internal import file_at
 from blitz_common import InputError, reworded, write_atomically
@@ -24,6 +27,8 @@ class Claim(Document):
     suite: Suite
     digests: Digests | None = None  # None if the release that began the folder kept none
     closed: str | None = None  # why no run of today can be pooled with these
+    # By algorithm, the defaults that the folder began with and that have changed since.
+    defaults: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
 
 class _Pairings(Document):

@@ -23,8 +23,9 @@ from blitz_env import Rules
 from blitz_env.internal import RULE_NAMES
 
 from .._migrations.benchmarks import earlier_defaults
-from .._runs.plan import make_plan, merge, read_toml, tidy_keys
+from .._runs.plan import make_plan, merge, parse_plan, read_toml, tidy_keys
 from .measures import measure_for
+from .store import Claim
 from .suite import VERSION, Entry, Suite
 
 MAX_ALGORITHMS, MAX_LABEL = 32, 100
@@ -46,9 +47,9 @@ def find_suite(name: PathLike) -> Path:
 
 
 def read_suite(
-    source: PathLike | Mapping[str, Any], begun: Suite | None = None, added: Any = ()
+    source: PathLike | Mapping[str, Any], begun: Claim | None = None, added: Any = ()
 ) -> Suite:
-    """Opponents that the source does not name are those that its folder has `begun` with."""
+    """Defaults, of opponents and of settings, are those that the folder has `begun` with."""
     given = source if isinstance(source, Mapping) else read_toml(find_suite(source))
     table = tidy_keys(given, "A suite")
     check_version("The suite", table.get("version", VERSION), VERSION)
@@ -66,14 +67,16 @@ def read_suite(
         entries = [*entries, *as_list(added)]
     defaults |= measure_for(Suite.parse(table)).defaults
     if begun:
-        defaults = {"against": begun.against, "champion": begun.champion}
+        defaults = {"against": begun.suite.against, "champion": begun.suite.champion}
     suite = Suite.parse(defaults | table)
     if suite.lookahead_matches and "lookahead" not in measure_for(suite).columns:
         raise InputError("This suite is scored exactly, so it needs no lookahead_matches")
     for players in suite.players:
         for opponent in suite.against:
             blitz_agents.load(suite.versioned(opponent), suite.rules_for(players))
-    return suite.replace(algorithms=_read_algorithms(entries, suite))
+    return suite.replace(
+        algorithms=_read_algorithms(entries, suite, begun.defaults if begun else {})
+    )
 
 
 def _read_rules(game: Any, table: dict[str, Any]) -> dict[str, Any]:
@@ -86,7 +89,7 @@ def _read_rules(game: Any, table: dict[str, Any]) -> dict[str, Any]:
     return house_rules
 
 
-def _read_algorithms(given: Any, suite: Suite) -> list[Entry]:
+def _read_algorithms(given: Any, suite: Suite, defaults: Mapping[str, Any]) -> list[Entry]:
     if not isinstance(given, list | tuple) or not 1 <= len(given) <= MAX_ALGORITHMS:
         raise InputError(
             f"A suite needs a list of 1 to {MAX_ALGORITHMS} algorithms, like algorithms = "
@@ -95,13 +98,13 @@ def _read_algorithms(given: Any, suite: Suite) -> list[Entry]:
     entries: dict[str, Entry] = {}
     for number, each in enumerate(given, 1):
         with reworded(f"Algorithm {number} of the suite: "):
-            entry = _read_algorithm(each, suite)
+            entry = _read_algorithm(each, suite, defaults)
         if entries.setdefault(entry.label, entry) is not entry:
             raise InputError(f"Two algorithms are called {entry.label!r}. Give each its own label.")
     return list(entries.values())
 
 
-def _read_algorithm(given: Any, suite: Suite) -> Entry:
+def _read_algorithm(given: Any, suite: Suite, defaults: Mapping[str, Any]) -> Entry:
     bare = isinstance(given, str) or callable(given)
     own = tidy_keys({"algo": given} if bare else given, "An algorithm that is not a name")
     if "algo" not in own:
@@ -116,8 +119,9 @@ def _read_algorithm(given: Any, suite: Suite) -> Entry:
         if key != "label" and nearest(key, ["label"]):
             raise InputError(unknown("setting", key, ["label"]))
     label = own.pop("label", None)
+    kept = {"options": defaults.get(parse_plan(own).run.algo, {})}
     for players in suite.players:
-        config = make_plan(own, measure_for(suite).run_settings(players)).to_dict()
+        config = make_plan(kept, own, measure_for(suite).run_settings(players)).to_dict()
     label = config["algo"] if label is None else label
     if not isinstance(label, str) or not 1 <= len(text := printable(label).strip()) <= MAX_LABEL:
         raise InputError(f"A label is text of 1 to {MAX_LABEL} characters, not {label!r}")

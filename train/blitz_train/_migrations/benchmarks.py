@@ -3,6 +3,7 @@
 from typing import Any
 
 from .._algorithms import BUILT_IN, find_algorithm
+from .settings import EARLIER_DEFAULTS, with_every_option
 
 _FIRST_OPPONENTS = ["threshold", "greedy"]
 _BLIND_TO_THREE_OF_A_KIND = (
@@ -22,11 +23,12 @@ def claim_today(stored: dict[str, Any]) -> dict[str, Any]:
     if stored["version"] == 1:
         champion = "champion-v1" if "version" in suite else "champion-v0"
         suite = {"against": _FIRST_OPPONENTS} | suite | {"version": 2, "champion": champion}
+        stored = stored | {"defaults": EARLIER_DEFAULTS}
         if suite["rules"]["three_of_a_kind"] is not None:
             stored = stored | {"closed": _BLIND_TO_THREE_OF_A_KIND}
     for entry in suite["algorithms"]:
-        if entry["algo"] in BUILT_IN:  # a setting that is newer than the folder has its default
-            settings = find_algorithm(entry["algo"]).parse(entry["options"])
+        if entry["algo"] in BUILT_IN:
+            settings = find_algorithm(entry["algo"]).parse(with_every_option(entry)["options"])
             entry["options"] = settings.model_dump(mode="json")
     return stored | {"suite": suite}
 

@@ -1,6 +1,11 @@
-"""The actor, the critic, and PPO's update of them (Schulman and others, 2017)."""
+"""The actor, the critic, and PPO's update of them (Schulman and others, 2017).
 
-from collections.abc import Callable, Mapping
+The actor plays loosely, so that odd moves are tried and answered, and the agent is the actor with
+its logits sharpened. Entropy alone lets a move that looks bad die out, at an exponential rate. A
+log barrier leaves it a chance that is inverse to its cost, and damps the cycles of self-play.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -21,8 +26,10 @@ from ..shared.optimizer import Descent
 from ..shared.saving import prefixed, unprefixed
 from .settings import SelfPlaySettings
 
-_DOUBT_THAT_TEACHES = 0.2  # a move that was at most 80% likely is always learnt from
+_DOUBT_THAT_TEACHES = 0.5  # a move that was at most 50% likely is always learnt from
 _LEAST_SHARE = 0.05
+
+Layer = tuple[np.ndarray, np.ndarray]
 
 
 class Batch(NamedTuple):
@@ -74,6 +81,25 @@ def _worth_learning_from(log_probs: Tensor, rng: torch.Generator) -> tuple[Tenso
     return torch.rand(len(shares), generator=rng, device=shares.device) < shares, 1 / shares
 
 
+class Bonuses(NamedTuple):
+    """The weights of the regularisers, beside advantages that are divided by their spread."""
+
+    entropy: float
+    barrier: float
+
+    @classmethod
+    def at(cls, settings: SelfPlaySettings, progress: float, spread: float) -> "Bonuses":
+        """The barrier is set in rewards, so it counts for more in a game with little noise."""
+        entropy = np.interp(progress, (0, 1), (settings.entropy_start, settings.entropy_end))
+        barrier = np.interp(progress, (0, 1), (settings.barrier_start, settings.barrier_end))
+        return cls(float(entropy), float(barrier) / spread)
+
+
+def _sharpened(layers: Sequence[Layer], factor: float) -> list[Layer]:
+    *hidden, (weight, bias) = layers
+    return [*hidden, (factor * weight, factor * bias)]
+
+
 class Learner:
     def __init__(
         self, settings: SelfPlaySettings, hardware: Hardware, seed: int, start: Policy | None
@@ -81,10 +107,16 @@ class Learner:
         self.settings, self._hardware = settings, hardware
         options = hardware.networks, hardware.dtype, Descent(muon=settings.optimizer == "muon")
         sizes = COMPACT_WIDTH, *settings.hidden, COMPACT_ACTIONS
-        fresh = first_weights(sizes, 0.01, derive_seed(seed, "actor"))
-        self.actor = Network(weights_from(start.layers) if start else fresh, *options)
+        weights = first_weights(sizes, 0.01, derive_seed(seed, "actor"))
+        if start:
+            weights = weights_from(_sharpened(start.layers, 1 / settings.sharpness))
+        self.actor = Network(weights, *options)
         sizes = COMPACT_WIDTH + PEEK_WIDTH, *settings.critic_hidden, 1 + LUCK_WIDTH
         self.critic = Network(first_weights(sizes, 0.1, derive_seed(seed, "critic")), *options)
+
+    def layers(self) -> list[Layer]:
+        """The agent's."""
+        return _sharpened(self.actor.layers(), self.settings.sharpness)
 
     def _appraise(self, inputs: Tensor, luck: Tensor) -> tuple[Tensor, Tensor]:
         """Each decision's value, and its windfall: the critic prices each measure of its luck."""
@@ -110,17 +142,20 @@ class Learner:
         squared_errors = (values + windfalls - batch.returns[rows]).square().sum()
         return Loss(squared_errors, {"value_loss": squared_errors.detach() / len(rows)})
 
-    def actor_loss(self, batch: Batch, weights: Tensor, bonus: float, rows: Tensor) -> Loss:
-        """PPO's clipped objective and a bonus for entropy, with each decision weighted."""
+    def actor_loss(self, batch: Batch, weights: Tensor, bonuses: Bonuses, rows: Tensor) -> Loss:
+        """PPO's clipped objective, entropy and a log barrier, with each decision weighted."""
         advantages, weights, clip = batch.advantages[rows], weights[rows], self.settings.clip
         logits = self.actor(batch.inputs[:, :COMPACT_WIDTH].index_select(0, rows))
-        log_probs = masked_log_softmax(logits, batch.masks.index_select(0, rows).T.contiguous())
+        legal = batch.masks.index_select(0, rows).T.contiguous()
+        log_probs = masked_log_softmax(logits, legal)
         ratios = (log_probs.gather(0, batch.actions[None, rows])[0] - batch.log_probs[rows]).exp()
         gains = torch.minimum(ratios * advantages, ratios.clamp(1 - clip, 1 + clip) * advantages)
         entropies = -(chances(log_probs) * log_probs).sum(0)
+        barriers = (legal * log_probs).sum(0)
         gain, entropy, count = weights @ gains, weights @ entropies, weights.sum()
+        bonus = bonuses.entropy * entropy + bonuses.barrier * (weights @ barriers)
         metrics = {"policy_loss": -gain.detach() / count, "entropy": entropy.detach() / count}
-        return Loss(-gain - bonus * entropy, metrics)
+        return Loss(-gain - bonus, metrics)
 
     def update(self, batch: Batch, progress: float, seed: int) -> dict[str, float]:
         """Learn from the closed decisions. `progress` runs from 0 to 1 over the run."""
@@ -128,10 +163,10 @@ class Learner:
         if not len(closed):
             return {}
         # With each decision's luck put back, or the entropy bonus would weigh far less.
-        spread = (batch.advantages + batch.windfalls)[closed].std(correction=0)
-        batch.advantages.sub_(batch.advantages[closed].mean()).div_(spread + 1e-8)
+        spread = float((batch.advantages + batch.windfalls)[closed].std(correction=0)) + 1e-8
+        batch.advantages.sub_(batch.advantages[closed].mean()).div_(spread)
         rate = settings.learning_rate * (1 - progress)
-        bonus = settings.entropy_start + progress * (settings.entropy_end - settings.entropy_start)
+        bonuses = Bonuses.at(settings, progress, spread)
         rng = torch.Generator(closed.device).manual_seed(seed)
         for _ in range(settings.epochs):
             order = closed[torch.randperm(len(closed), generator=rng, device=closed.device)]
@@ -139,7 +174,7 @@ class Learner:
             courses = [Course(self.critic, partial(self.critic_loss, batch), studied)]
             sampled, weights = _worth_learning_from(batch.log_probs, rng)
             if progress >= settings.critic_warmup and len(chosen := order[sampled[order]]):
-                loss = partial(self.actor_loss, batch, weights, bonus)
+                loss = partial(self.actor_loss, batch, weights, bonuses)
                 courses.insert(0, Course(self.actor, loss, chosen))  # the longer starts first
             parts = min(settings.minibatches, *(len(course.rows) for course in courses))
             follow = partial(self._follow, parts=parts, size=len(closed) / parts, rate=rate)

@@ -31,8 +31,8 @@ def check(settings: SelfPlaySettings, rules: Rules) -> None:
     if _self_play_share(settings) < 0:
         raise InputError("opponent_share and snapshot_share add up to more than 1")
     check_room(settings.games, settings.rollout)
-    for opponent in settings.opponents:
-        for table in _table_rules(settings, rules):
+    for table in _table_rules(settings, rules):
+        for opponent in settings.opponents:
             blitz_agents.load(opponent, table)
     _starting_policy(settings, rules)
 
@@ -57,7 +57,8 @@ def _self_play_share(settings: SelfPlaySettings) -> float:
 
 
 def _table_rules(settings: SelfPlaySettings, rules: Rules) -> list[Rules]:
-    return [dataclasses.replace(rules, players=size) for size in settings.tables] or [rules]
+    changes = (each if isinstance(each, dict) else {"players": each} for each in settings.tables)
+    return [Rules.from_dict(dataclasses.asdict(rules) | each) for each in changes] or [rules]
 
 
 def _starting_policy(settings: SelfPlaySettings, rules: Rules) -> Policy | None:
@@ -115,7 +116,7 @@ class SelfPlay:
         return MlpOpponent(agent, rules.players, self._hardware)
 
     def policy(self) -> Policy:
-        return self._as_policy(self.learner.actor.layers())
+        return self._as_policy(self.learner.layers())
 
     def _as_policy(self, layers: Sequence[tuple[np.ndarray, np.ndarray]]) -> Policy:
         run, deterministic = self._run, self.settings.deterministic
