@@ -9,6 +9,8 @@ import pytest
 import blitz_agents
 import blitz_train
 from blitz_env import UserError
+from blitz_train._benchmark.store import Store
+from blitz_train._benchmark.suite_file import read_suite
 
 DATA = Path(__file__).parents[1] / "data"
 FIRST_RELEASE = DATA / "release-8845665"
@@ -71,3 +73,12 @@ def test_runs_that_could_not_see_three_of_a_kind_are_not_pooled_with_those_that_
     assert blitz_train.benchmark(suite, out=folder).summary
     with pytest.raises(UserError, match="ignored three_of_a_kind"):
         blitz_train.benchmark(suite | {"seeds": [*suite["seeds"], 9]}, out=folder)
+
+
+@pytest.mark.parametrize("name", ["exact", "full"])
+def test_a_shipped_suite_still_has_the_runs_that_its_folder_began_with(name):
+    begun = Store(BENCHMARKS / f"shipped-{name}").read_claim()
+    today = read_suite(name, begun)
+    assert today.replace(lookahead_matches=0) == begun.suite.replace(
+        algorithms=[*begun.suite.algorithms, *today.algorithms[len(begun.suite.algorithms) :]]
+    )

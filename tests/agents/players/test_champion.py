@@ -6,7 +6,7 @@ import pytest
 import blitz_agents
 import blitz_env
 from blitz_env import Position, Rules
-from blitz_train._migrations.settings import with_every_option
+from blitz_train._migrations.settings import with_earlier_defaults
 from blitz_train._runs.plan import read_toml
 
 RECIPES = Path(__file__).parents[3] / "train" / "recipes"
@@ -31,7 +31,7 @@ def test_the_files_are_small_and_come_from_the_recipes():
     for file in FILES:
         version = "" if file.parent.name == "v0" else f"{file.parent.name}-"
         recipe = read_toml(RECIPES / f"{version}{file.stem}.toml")
-        stored = with_every_option(blitz_agents.load(file).settings)
+        stored = with_earlier_defaults(blitz_agents.load(file).settings)
         stored |= stored["rules"] | stored["options"]
         assert stored["steps_done"] >= recipe["steps"] and recipe.items() <= stored.items()
 

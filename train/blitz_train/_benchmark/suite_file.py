@@ -89,7 +89,7 @@ def _read_rules(game: Any, table: dict[str, Any]) -> dict[str, Any]:
     return house_rules
 
 
-def _read_algorithms(given: Any, suite: Suite, defaults: Mapping[str, Any]) -> list[Entry]:
+def _read_algorithms(given: Any, suite: Suite, kept_settings: Mapping[str, Any]) -> list[Entry]:
     if not isinstance(given, list | tuple) or not 1 <= len(given) <= MAX_ALGORITHMS:
         raise InputError(
             f"A suite needs a list of 1 to {MAX_ALGORITHMS} algorithms, like algorithms = "
@@ -98,13 +98,13 @@ def _read_algorithms(given: Any, suite: Suite, defaults: Mapping[str, Any]) -> l
     entries: dict[str, Entry] = {}
     for number, each in enumerate(given, 1):
         with reworded(f"Algorithm {number} of the suite: "):
-            entry = _read_algorithm(each, suite, defaults)
+            entry = _read_algorithm(each, suite, kept_settings)
         if entries.setdefault(entry.label, entry) is not entry:
             raise InputError(f"Two algorithms are called {entry.label!r}. Give each its own label.")
     return list(entries.values())
 
 
-def _read_algorithm(given: Any, suite: Suite, defaults: Mapping[str, Any]) -> Entry:
+def _read_algorithm(given: Any, suite: Suite, kept_settings: Mapping[str, Any]) -> Entry:
     bare = isinstance(given, str) or callable(given)
     own = tidy_keys({"algo": given} if bare else given, "An algorithm that is not a name")
     if "algo" not in own:
@@ -119,7 +119,7 @@ def _read_algorithm(given: Any, suite: Suite, defaults: Mapping[str, Any]) -> En
         if key != "label" and nearest(key, ["label"]):
             raise InputError(unknown("setting", key, ["label"]))
     label = own.pop("label", None)
-    kept = {"options": defaults.get(parse_plan(own).run.algo, {})}
+    kept = {"options": kept_settings.get(parse_plan(own).run.algo, {})}
     for players in suite.players:
         config = make_plan(kept, own, measure_for(suite).run_settings(players)).to_dict()
     label = config["algo"] if label is None else label

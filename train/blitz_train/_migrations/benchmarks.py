@@ -3,7 +3,7 @@
 from typing import Any
 
 from .._algorithms import BUILT_IN, find_algorithm
-from .settings import EARLIER_DEFAULTS, with_every_option
+from .settings import EARLIER_DEFAULTS, with_earlier_defaults
 
 _FIRST_OPPONENTS = ["threshold", "greedy"]
 _BLIND_TO_THREE_OF_A_KIND = (
@@ -28,7 +28,7 @@ def claim_today(stored: dict[str, Any]) -> dict[str, Any]:
             stored = stored | {"closed": _BLIND_TO_THREE_OF_A_KIND}
     for entry in suite["algorithms"]:
         if entry["algo"] in BUILT_IN:
-            settings = find_algorithm(entry["algo"]).parse(with_every_option(entry)["options"])
+            settings = find_algorithm(entry["algo"]).parse(with_earlier_defaults(entry)["options"])
             entry["options"] = settings.model_dump(mode="json")
     return stored | {"suite": suite}
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from .settings import with_every_option
+from .settings import with_earlier_defaults
 
 
 def migrate_run(stored: dict[str, Any]) -> dict[str, Any]:
     """The content of `settings.json`. What it does not name had only one version at the time."""
-    config = with_every_option(stored["config"])
+    config = with_earlier_defaults(stored["config"])
     if ":" in config["algo"]:
         view = "compact"  # a user's code names the view itself, and gets the newest
     else:

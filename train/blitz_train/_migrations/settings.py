@@ -18,6 +18,6 @@ EARLIER_DEFAULTS: dict[str, dict[str, Any]] = {  # by algorithm, up to release f
 }
 
 
-def with_every_option(config: dict[str, Any]) -> dict[str, Any]:
+def with_earlier_defaults(config: dict[str, Any]) -> dict[str, Any]:
     """A stored config names every setting, so one that it lacks is newer than it is."""
     return config | {"options": EARLIER_DEFAULTS.get(config["algo"], {}) | config["options"]}

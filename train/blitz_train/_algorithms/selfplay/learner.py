@@ -82,7 +82,7 @@ def _worth_learning_from(log_probs: Tensor, rng: torch.Generator) -> tuple[Tenso
 
 
 class Bonuses(NamedTuple):
-    """The weights of the regularisers, beside advantages that are divided by their spread."""
+    """The weights of the regularisers, relative to normalised advantages."""
 
     entropy: float
     barrier: float
@@ -114,8 +114,7 @@ class Learner:
         sizes = COMPACT_WIDTH + PEEK_WIDTH, *settings.critic_hidden, 1 + LUCK_WIDTH
         self.critic = Network(first_weights(sizes, 0.1, derive_seed(seed, "critic")), *options)
 
-    def layers(self) -> list[Layer]:
-        """The agent's."""
+    def sharpened_layers(self) -> list[Layer]:
         return _sharpened(self.actor.layers(), self.settings.sharpness)
 
     def _appraise(self, inputs: Tensor, luck: Tensor) -> tuple[Tensor, Tensor]:

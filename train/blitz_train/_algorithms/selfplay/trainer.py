@@ -116,7 +116,7 @@ class SelfPlay:
         return MlpOpponent(agent, rules.players, self._hardware)
 
     def policy(self) -> Policy:
-        return self._as_policy(self.learner.layers())
+        return self._as_policy(self.learner.sharpened_layers())
 
     def _as_policy(self, layers: Sequence[tuple[np.ndarray, np.ndarray]]) -> Policy:
         run, deterministic = self._run, self.settings.deterministic
