@@ -27,10 +27,10 @@ def mean_of(samples: np.ndarray) -> str:
 
 
 def calibration(players: int, view: str) -> str:
-    """For the seat that played last, in positions of the champion's own play."""
+    """For the seat that played last, in positions of champion-v1's own play."""
     rules, figures = Rules(players=players, tokens=9), []
     batch = BatchEnv(POSITIONS, rules=rules, view=view, seed=FRESH_SEED)
-    champion, step = blitz_agents.load("champion", rules), batch.reset()
+    champion, step = blitz_agents.load("champion-v1", rules), batch.reset()
     for _ in range(STEPS_IN):
         step = batch.step(champion.act(step.observation, step.action_mask))
     held = batch.state()[:, blitz_env.state_layout(rules)["hands"]].reshape(POSITIONS, players, -1)

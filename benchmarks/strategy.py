@@ -1,4 +1,4 @@
-"""Draw what the champion does at tables of champions: python benchmarks/strategy.py [FOLDER]"""
+"""Draw what champion-v1 does at tables of its own kind: python benchmarks/strategy.py [FOLDER]"""
 
 import sys
 from pathlib import Path
@@ -29,7 +29,7 @@ def best_three(cards: np.ndarray) -> np.ndarray:
 def watch(players: int) -> tuple[Columns, np.ndarray]:
     """The decisions made before any knock, and each round's rewards in the order of play."""
     batch = blitz_env.BatchEnv(GAMES, players=players, episode="round", seed=0)
-    agent, at, step = blitz_agents.load("champion"), blitz_env.layout(batch.rules), batch.reset()
+    agent, at, step = blitz_agents.load("champion-v1"), blitz_env.layout(batch.rules), batch.reset()
     decisions, rewards, leads = [], [], np.zeros(GAMES, int)
     starting = np.ones(GAMES, bool)
     for _ in range(STEPS):
