@@ -30,7 +30,8 @@ def claim(store: Store, suite: Suite, digests: Digests) -> Suite:
                 "algorithms can be added to it. Choose another --out."
             )
         suite = _additions_last(suite, begun.suite)
-        closed, defaults = begun.closed if done else None, begun.defaults
+        closed = begun.closed if done else None
+        defaults = begun.defaults
         if closed and len(done) < len(suite.trials()):
             raise InputError(
                 f"No runs can be added to those in {store.path}: {closed}. Choose another --out."

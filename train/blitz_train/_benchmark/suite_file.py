@@ -22,8 +22,9 @@ from blitz_common import (
 from blitz_env import Rules
 from blitz_env.internal import RULE_NAMES
 
+from .._algorithms import find_algorithm
 from .._migrations.benchmarks import earlier_defaults
-from .._runs.plan import make_plan, merge, parse_plan, read_toml, tidy_keys
+from .._runs.plan import make_plan, merge, read_toml, tidy_keys
 from .measures import measure_for
 from .store import Claim
 from .suite import VERSION, Entry, Suite
@@ -119,7 +120,7 @@ def _read_algorithm(given: Any, suite: Suite, kept_settings: Mapping[str, Any]) 
         if key != "label" and nearest(key, ["label"]):
             raise InputError(unknown("setting", key, ["label"]))
     label = own.pop("label", None)
-    kept = {"options": kept_settings.get(parse_plan(own).run.algo, {})}
+    kept = {"options": kept_settings.get(find_algorithm(own["algo"]).name, {})}
     for players in suite.players:
         config = make_plan(kept, own, measure_for(suite).run_settings(players)).to_dict()
     label = config["algo"] if label is None else label

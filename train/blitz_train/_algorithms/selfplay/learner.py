@@ -21,15 +21,20 @@ from ..._kernels.luck import LUCK_WIDTH
 from ..._kernels.peek import PEEK_WIDTH
 from ..shared.experience import Experience
 from ..shared.hardware import Hardware
-from ..shared.network import Network, chances, first_weights, masked_log_softmax, weights_from
+from ..shared.network import (
+    Layer,
+    Network,
+    chances,
+    first_weights,
+    masked_log_softmax,
+    weights_from,
+)
 from ..shared.optimizer import Descent
 from ..shared.saving import prefixed, unprefixed
 from .settings import SelfPlaySettings
 
 _DOUBT_THAT_TEACHES = 0.5  # a move that was at most 50% likely is always learnt from
 _LEAST_SHARE = 0.05
-
-Layer = tuple[np.ndarray, np.ndarray]
 
 
 class Batch(NamedTuple):
@@ -106,10 +111,11 @@ class Learner:
     ) -> None:
         self.settings, self._hardware = settings, hardware
         options = hardware.networks, hardware.dtype, Descent(muon=settings.optimizer == "muon")
-        sizes = COMPACT_WIDTH, *settings.hidden, COMPACT_ACTIONS
-        weights = first_weights(sizes, 0.01, derive_seed(seed, "actor"))
         if start:
             weights = weights_from(_sharpened(start.layers, 1 / settings.sharpness))
+        else:
+            sizes = COMPACT_WIDTH, *settings.hidden, COMPACT_ACTIONS
+            weights = first_weights(sizes, 0.01, derive_seed(seed, "actor"))
         self.actor = Network(weights, *options)
         sizes = COMPACT_WIDTH + PEEK_WIDTH, *settings.critic_hidden, 1 + LUCK_WIDTH
         self.critic = Network(first_weights(sizes, 0.1, derive_seed(seed, "critic")), *options)

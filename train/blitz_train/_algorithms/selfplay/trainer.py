@@ -19,6 +19,7 @@ from .. import Algorithm
 from ..run import Run
 from ..shared.experience import check_room, load_open, save_open
 from ..shared.hardware import Hardware
+from ..shared.network import Layer
 from ..shared.opponents import AskedOpponent, MlpOpponent, compact_policy, is_mlp
 from ..shared.saving import prefixed, unprefixed
 from ..shared.schedule import rollouts
@@ -118,7 +119,7 @@ class SelfPlay:
     def policy(self) -> Policy:
         return self._as_policy(self.learner.sharpened_layers())
 
-    def _as_policy(self, layers: Sequence[tuple[np.ndarray, np.ndarray]]) -> Policy:
+    def _as_policy(self, layers: Sequence[Layer]) -> Policy:
         run, deterministic = self._run, self.settings.deterministic
         return Policy(layers, view=run.view, rules=run.rules, deterministic=deterministic)
 

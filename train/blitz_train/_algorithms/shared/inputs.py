@@ -12,6 +12,7 @@ from blitz_env import Rules
 from blitz_env.internal import Cpu
 from blitz_env.internal.engine import COMPACT_ACTIONS, COMPACT_WIDTH
 
+from .network import Layer
 from .table import Lesson, Table
 
 _SURVEY_GAMES, _SURVEY_STEPS = 512, 32
@@ -45,9 +46,7 @@ class Inputs:
         scaled *= self.scale[self.kept]
         return torch.from_numpy(scaled).clamp_(-_CLIP, _CLIP)
 
-    def policy(
-        self, layers: Sequence[tuple[np.ndarray, np.ndarray]], deterministic: bool
-    ) -> Policy:
+    def policy(self, layers: Sequence[Layer], deterministic: bool) -> Policy:
         """The agent whose layers read these inputs."""
         (weight, bias), *rest = layers
         widened = np.zeros((len(bias), COMPACT_WIDTH))

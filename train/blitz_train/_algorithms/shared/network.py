@@ -13,6 +13,8 @@ from .saving import as_array, check_same_network
 _BFLOAT16_ROWS = 64  # PyTorch generates and keeps code for each shape, so rows are padded to this
 _MASKED_LOGIT = -1e4  # a probability of exactly 0, without the NaNs that infinity brings
 
+Layer = tuple[np.ndarray, np.ndarray]  # its weight and bias, as a Policy has them
+
 
 def masked_log_softmax(logits: Tensor, legal: Tensor) -> Tensor:
     """Both are (actions, N)."""
@@ -34,7 +36,7 @@ def first_weights(sizes: Sequence[int], last_gain: float, seed: int) -> list[Ten
     return parameters
 
 
-def weights_from(layers: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[Tensor]:
+def weights_from(layers: Sequence[Layer]) -> list[Tensor]:
     return [torch.tensor(part) for layer in layers for part in layer]
 
 
@@ -94,7 +96,7 @@ class Network(Mlp):
             ours.lerp_(theirs, share)
         self._round()
 
-    def layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
+    def layers(self) -> list[Layer]:
         arrays = list(map(as_array, self._parameters))
         return list(zip(arrays[::2], arrays[1::2], strict=True))
 
