@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import psutil
@@ -49,10 +50,11 @@ def test_a_runner_outlives_its_workers():
             time.sleep(1000)
         os._exit(3)
 
+    earlier_threads = set(threading.enumerate())
     with open_runner(None, 1) as runner:
         ((_, first),) = runner.run([Job(os.getpid)])
         os.kill(first.value, signal.SIGKILL)
-        while psutil.pid_exists(first.value):
-            time.sleep(0.01)
+        for thread in set(threading.enumerate()) - earlier_threads:
+            thread.join(60)  # the pool's threads end once it knows that its worker is dead
         outcomes = dict(runner.run([Job(lambda: 1), Job(die_leaving_a_child), Job(lambda: 2)]))
     assert [outcomes[0].value, outcomes[2].value] == [1, 2] and "exit code 3" in outcomes[1].error
