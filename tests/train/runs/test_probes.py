@@ -67,6 +67,13 @@ def test_a_run_keeps_the_champion_that_it_began_with(tmp_path):
     assert probe(resume=True).agent == "champion-v0"
 
 
+def test_a_runs_final_results_are_against_the_champion_that_it_began_with(tmp_path):
+    blitz_train.train(out=tmp_path, steps=100, **TINY | {"eval_matches": 2})
+    stored = json.loads((tmp_path / "settings.json").read_text())
+    (tmp_path / "settings.json").write_text(json.dumps(stored | {"champion": "champion-v0"}))
+    assert blitz_train.train(out=tmp_path, resume=True).results[-1].opponent == "champion-v0"
+
+
 def test_a_probe_meets_no_one_else(blitz, config):
     config.write_text("[options]\nopponents = ['random']")
     assert "opponents cannot be set" in blitz("exploit", "greedy", "--config", config).err

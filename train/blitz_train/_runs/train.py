@@ -32,7 +32,7 @@ from .folder import CurvePoint, Metrics, RunFolder, RunRecord, locked
 from .origins import record_origins
 from .plan import DEFAULT_ALGORITHM, Plan, difference, make_plan, merge, parse_plan, read_toml
 
-_BASELINES = ("random-v0", "greedy-v0", "threshold-v0", NEWEST_CHAMPION)
+_BASELINES = ("random-v0", "greedy-v0", "threshold-v0", "champion")
 RUNS = Path("runs")
 
 
@@ -188,7 +188,7 @@ def execute(
         seed, matches = derive_seed(plan.run.seed, "final results"), plan.run.eval_matches
         results = [
             blitz_agents.evaluate(agent, name, rules=plan.rules, matches=matches, seed=seed)
-            for name in (_BASELINES if matches else ())
+            for name in map(folder.frozen, _BASELINES if matches else ())
         ]
         metrics.replace(results=[each.to_dict() for each in results]).write(folder.metrics)
         plot_curve(metrics.curve, plan, folder.plot)
