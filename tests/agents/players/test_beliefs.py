@@ -85,14 +85,16 @@ def in_play(agent, rules, count, steps):
 
 
 def scored(agent, rules, count, view="history"):
-    """By position: the surprise, the entropy, the true hand's value and the believed one."""
+    """By position: the surprise, its believed mean and variance, the true and believed value."""
     batch, observations = in_play(agent, rules, count, steps=9)
     width, figures = blitz_env.BatchEnv(1, rules=rules, view=view).observation_space.shape[0], []
     for seen, flags in zip(observations, held(batch, rules.players - 1), strict=True):
         truth = np.flatnonzero(flags)
         hands, chances = beliefs(seen[:width], agent, rules=rules).hands(rules.players - 1)
         surprise = -np.log(chances[(hands == truth).all(1)].sum())
-        figures.append((surprise, -chances @ np.log(chances), worth(truth), chances @ worth(hands)))
+        entropy = -chances @ np.log(chances)
+        variance = chances @ np.log(chances) ** 2 - entropy**2
+        figures.append((surprise, entropy, variance, worth(truth), chances @ worth(hands)))
     return np.transpose(figures)
 
 
@@ -109,12 +111,14 @@ def alike(ours, theirs):
     ],
 )
 def test_the_surprise_is_the_entropy(agent, rules, count):
-    surprise, entropy, true_value, believed = scored(agent, rules, count)
-    assert alike(surprise, entropy) and alike(true_value, believed)
+    surprise, entropy, variance, true_value, believed = scored(agent, rules, count)
+    # Large surprises are rare, so a small sample's own spread is often too low.
+    assert abs(np.sum(surprise - entropy)) < 3 * np.sqrt(variance.sum())
+    assert alike(true_value, believed)
 
 
 def test_without_the_order_of_play_it_is_calibrated():
-    surprise, _, true_value, believed = scored("threshold", Rules(pack="piquet"), 60, "cards")
+    surprise, *_, true_value, believed = scored("threshold", Rules(pack="piquet"), 60, "cards")
     assert alike(true_value, believed) and np.corrcoef(true_value, believed)[0, 1] > 0.4
     assert surprise.mean() < np.log(3276) - 1  # a uniform guess's
 
